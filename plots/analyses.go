@@ -48,7 +48,7 @@ func Analyses(analyses []*roofline.Analysis, options Options) (*Figure, error) {
 		if err != nil {
 			return nil, err
 		}
-		if d.Title = fileName(a.Workload.Name) + " on two memories"; a.Sweep == nil {
+		if d.Title = workloadName(&a.Workload) + " on two memories"; a.Sweep == nil {
 			d.drawTiers(views[0], all[0], host)
 		} else {
 			d.drawShares(a, views[0].Settings)
@@ -106,7 +106,7 @@ func (r *roofs) alsoLevel(level roofline.Level) bool {
 
 func (d *drawing) drawAnalysis(v *view.View, r roofs) {
 	a := v.Analysis
-	d.Title = fileName(a.Workload.Name) + " on " + bounded(r.machine.Name)
+	d.Title = workloadName(&a.Workload) + " on " + bounded(namesOf(r.machine).full)
 	if a.Sweep != nil {
 		d.drawSweep(a, v.Settings)
 		d.noteHost(a.Machine)
@@ -137,6 +137,11 @@ func (d *drawing) drawAnalyses(views []*view.View, used []roofs) {
 	var machines []roofs
 	var workloads []string
 	machineOf, series := make([]int, len(views)), make([][]point, len(views))
+	paths := make([]string, len(views))
+	for i, v := range views {
+		paths[i] = view.PathOf(&v.Analysis.Workload)
+	}
+	nameOf := func(a *roofline.Analysis) string { return workloadName(&a.Workload, paths...) }
 	for i, v := range views {
 		a := v.Analysis
 		machineOf[i] = slices.IndexFunc(machines, func(r roofs) bool { return r.sameMachine(used[i]) })
@@ -148,8 +153,8 @@ func (d *drawing) drawAnalyses(views []*view.View, used []roofs) {
 		var undrawn []roofline.Result
 		series[i], undrawn = gather(a.Ops)
 		if machineOf[i] == 0 {
-			workloads = append(workloads, fileName(a.Workload.Name))
-			d.noteUndrawn("for "+fileName(a.Workload.Name), "its time", view.RowNoun(a), undrawn)
+			workloads = append(workloads, nameOf(a))
+			d.noteUndrawn("for "+nameOf(a), "its time", view.RowNoun(a), undrawn)
 		}
 	}
 	sizes, drawn := d.newSizer(series...), make([]int, len(machines))
@@ -159,7 +164,7 @@ func (d *drawing) drawAnalyses(views []*view.View, used []roofs) {
 		l.color, l.shape = d.theme.Nth(drawn[machineOf[i]])
 		drawn[machineOf[i]]++
 		entry := chart.Entry{
-			Text: text.Join(", ", bounded(a.Workload.Name), v.Settings.String()), Marker: d.theme.Solid(l.shape, plainRadius, l.color),
+			Text: text.Join(", ", nameOf(a), v.Settings.String()), Marker: d.theme.Solid(l.shape, plainRadius, l.color),
 		}
 		if len(machines) > 1 {
 			l.color, _ = d.theme.Nth(machineOf[i])
@@ -169,7 +174,7 @@ func (d *drawing) drawAnalyses(views []*view.View, used []roofs) {
 			entry.Marker.Shape = chart.Diamond
 		}
 		if len(a.Ops) == 1 && len(series[i]) == 1 {
-			series[i][0].rows = []*roofline.Op{{Name: fileName(a.Workload.Name)}}
+			series[i][0].rows = []*roofline.Op{{Name: nameOf(a)}}
 		}
 		explain(&d.verdicts, entry)
 		d.drawPoints(series[i], used[i].memory.BytesPerSecond, l)
@@ -179,7 +184,7 @@ func (d *drawing) drawAnalyses(views []*view.View, used []roofs) {
 		subject = workloads[0]
 	}
 	if len(machines) == 1 {
-		d.Title = subject + " on " + bounded(machines[0].machine.Name)
+		d.Title = subject + " on " + bounded(namesOf(machines[0].machine).full)
 		d.drawMachine(machines[0])
 		return
 	}

@@ -14,7 +14,10 @@ import (
 )
 
 const (
-	maxBars = 50
+	// A figure has so many bars for each inch of its width, which keeps it on one page.
+	barsPerInch = 4
+	// With more machines, the ops' forecasts would hide the roofs.
+	mostForecast = 2
 	// An op with over this share of time is joined to itself on the first machine.
 	leastJoinedShare = 0.02
 )
@@ -50,9 +53,9 @@ func Comparison(comparison *roofline.Comparison, options Options) (*Figure, erro
 	names := machineNames(all)
 	d.Title = overlayTitle(names)
 	if w := comparison.Workload; w != nil {
-		d.Title, d.Subtitle = fileName(w.Name)+" on "+text.Count(len(names), "machine"), v.Subtitle()
+		d.Title, d.Subtitle = workloadName(w)+" on "+text.Count(len(names), "machine"), v.Subtitle()
 		if len(names) == 2 {
-			d.Title = fileName(w.Name) + ": " + overlayTitle(names)
+			d.Title = workloadName(w) + ": " + overlayTitle(names)
 		}
 		d.drawComparedOps(comparison, all)
 		if race, ok := v.Verdict.(view.Race); ok && race.Machines[0].Seconds > 0 {
@@ -101,7 +104,7 @@ func (d *drawing) drawComparedOps(c *roofline.Comparison, all []roofs) {
 	}
 	sizes := d.newSizer(series...)
 	for i, points := range series {
-		l := look{series: i, labelled: i == 0, sizer: sizes}
+		l := look{series: i, labelled: i == 0, crowded: len(series) > mostForecast, sizer: sizes}
 		l.color, l.shape = d.theme.Nth(i)
 		d.drawPoints(points, all[i].memory.BytesPerSecond, l)
 		for _, p := range points {
@@ -118,9 +121,9 @@ func (d *drawing) drawComparedOps(c *roofline.Comparison, all []roofs) {
 func (d *drawing) timeByVerdict(race view.Race, names []machineName) *chart.Panel {
 	machines := race.Machines
 	panel := &chart.Panel{X: chart.Axis{Title: "Best time", Format: chart.In(units.Seconds)}}
-	if len(machines) > maxBars {
-		d.notef("Times are shown for the first %d of %d machines.", maxBars, len(machines))
-		machines = machines[:maxBars]
+	if most := max(int(barsPerInch*d.options.Points()/72), len(d.theme.Series)); len(machines) > most {
+		d.notef("Bars: the first %d of %d.", most, len(machines))
+		machines = machines[:most]
 	}
 	panel.Bars = make([]chart.Bar, len(machines))
 	for i := range machines {

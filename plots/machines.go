@@ -57,7 +57,7 @@ func overlayTitle(names []machineName) string {
 
 func (d *drawing) drawAlone(r roofs) {
 	m := r.machine
-	d.Title, d.Subtitle = "Roofline of "+bounded(m.Name), provenanceLine(m)
+	d.Title, d.Subtitle = "Roofline of "+bounded(namesOf(m).full), provenanceLine(m)
 	for i := range m.Memory {
 		if roof := &m.Memory[i]; roof != r.memory && roof.BytesPerSecond > 0 {
 			r.alsoMemory = append(r.alsoMemory, roof)

@@ -3,12 +3,12 @@ package plots
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ridge/ridge/internal/base/text"
+	"github.com/ridge/ridge/internal/view"
 	"github.com/ridge/ridge/roofline"
 )
 
@@ -35,13 +35,22 @@ func shortName(name, id string) string {
 	return short
 }
 
+// namesOf keeps a machine with overrides from passing for the one that is sold.
+func namesOf(m *roofline.Machine) machineName {
+	if m.Overrides == "" {
+		return machineName{m.Name, shortName(m.Name, idName(m.ID))}
+	}
+	id, _, _ := strings.Cut(m.ID, ":")
+	return machineName{m.Name + " with " + m.Overrides, shortName(m.Name, idName(id)) + ", modified"}
+}
+
 // machineNames returns names that differ: each machine's own if possible, else its id or host.
 func machineNames(all []roofs) []machineName {
 	names := make([]machineName, len(all))
 	same := func(name string) machineName { return machineName{name, name} }
 	for _, name := range []func(i int, m *roofline.Machine) machineName{
-		func(_ int, m *roofline.Machine) machineName { return machineName{m.Name, shortName(m.Name, m.ID)} },
-		func(_ int, m *roofline.Machine) machineName { return same(m.Name) },
+		func(_ int, m *roofline.Machine) machineName { return namesOf(m) },
+		func(_ int, m *roofline.Machine) machineName { return same(namesOf(m).full) },
 		func(_ int, m *roofline.Machine) machineName { return same(idName(m.ID)) },
 		func(_ int, m *roofline.Machine) machineName { return same(m.ID) },
 		func(_ int, m *roofline.Machine) machineName {
@@ -74,16 +83,13 @@ func distinct(names []string) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)
 }
 
-// fileName leaves the folders out of a workload's name, but for the one that names a model.
-func fileName(name string) string {
-	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == '\\' })
-	if n := len(parts); n > 1 && parts[n-1] == "config.json" && !strings.HasPrefix(parts[n-2], ".") {
-		parts = parts[:n-1]
-	}
-	if len(parts) > 0 && path.Ext(name) != "" && !strings.ContainsAny(path.Ext(name), " =") {
-		name = parts[len(parts)-1]
-	}
-	return bounded(name)
+// fileName leaves the folders out of a path. A model's config goes by its folder.
+func fileName(path string, others ...string) string {
+	return bounded(strings.TrimSuffix(text.BaseName(path, others...), "/config.json"))
+}
+
+func workloadName(w *roofline.Workload, otherPaths ...string) string {
+	return cmp.Or(fileName(view.PathOf(w), otherPaths...), bounded(w.Name))
 }
 
 var innerTemplate = regexp.MustCompile(`<[^<>]*>`)

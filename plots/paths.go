@@ -3,8 +3,10 @@ package plots
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ridge/ridge/internal/base/text"
 	"github.com/ridge/ridge/internal/view"
@@ -63,6 +65,7 @@ func (d *drawing) drawLevels(points []point, r *roofs) {
 		d.notef("Cache traffic is shown for the %d largest of %d points.", maxAnnotated, len(points))
 	}
 	shapes := map[roofline.Level]chart.Shape{roofline.L1: chart.Square, roofline.L2: chart.Wedge, roofline.L3: chart.Pentagon}
+	lacking := map[string]bool{}
 	for _, p := range points[:min(len(points), maxAnnotated)] {
 		left, right := p.at, p.at
 		for _, level := range p.Levels {
@@ -72,13 +75,16 @@ func (d *drawing) drawLevels(points []point, r *roofs) {
 			marker := d.theme.Hollow(shapes[level.Level], 2.4, d.theme.Muted)
 			explain(&d.shapes, chart.Entry{Text: fmt.Sprintf("the same op by %s bytes", level.Level), Marker: marker})
 			if !r.alsoLevel(level.Level) {
-				d.notef("The machine has no %s roof.", level.Level)
+				lacking[string(level.Level)] = true
 			}
 			d.Marks = append(d.Marks, chart.Mark{At: scene.Pt(level.Intensity, p.at.Y), Marker: marker})
 			d.include(level.Intensity, p.at.Y)
 			left.X, right.X = min(left.X, level.Intensity), max(right.X, level.Intensity)
 		}
 		d.Lines = append(d.Lines, chart.Line{Points: []scene.Point{left, right}, Stroke: scene.Stroke{Color: d.theme.Muted, Width: 0.5}})
+	}
+	if len(lacking) > 0 {
+		d.notef("The machine has no %s roof.", strings.Join(slices.Sorted(maps.Keys(lacking)), " or "))
 	}
 }
 

@@ -247,11 +247,15 @@ func TestOpsInOnePlaceShareAPoint(t *testing.T) {
 }
 
 func TestTitleLeavesOutFolders(t *testing.T) {
+	formats := map[string]string{
+		"/runs/7/trace.json.gz": "kineto", `C:\hub\gpt2\config.json`: "hf", "./config.json": "hf", "/runs/counters": "table",
+		"work:bytes=1GB/s": "layer",
+	}
 	for name, want := range map[string]string{
 		"/runs/7/trace.json.gz": "trace.json.gz", `C:\hub\gpt2\config.json`: "gpt2", "./config.json": "config.json",
-		"work:flops=1.5e9,time=1s": "work:flops=1.5e9,time=1s", "prefill/decode v1.5 mix": "prefill/decode v1.5 mix",
+		"/runs/counters": "counters", "work:bytes=1GB/s": "work:bytes=1GB/s", "prefill/decode v1.5 mix": "prefill/decode v1.5 mix",
 	} {
-		if got := fileName(name); got != want {
+		if got := workloadName(&roofline.Workload{Name: name, Format: formats[name]}); got != want {
 			t.Errorf("%s became %s", name, got)
 		}
 	}

@@ -67,6 +67,7 @@ func gather(ops []roofline.Result) (points []point, undrawn []roofline.Result) {
 
 // noteUndrawn says which ops have no place on logarithmic axes, and how much they take of a whole, such as "the time".
 func (d *drawing) noteUndrawn(whose, whole, noun string, ops []roofline.Result) {
+	const leastShare = 0.01 // less is no part of the picture, unless it is unknown
 	reasons := []string{"uncounted " + noun, "transfer", "bubble", noun, noun, noun}
 	suffixes := []string{"", "", "", " with no arithmetic", " with no traffic", " beyond any scale"}
 	counts, shares := make([]int, len(reasons)), make([]float64, len(reasons))
@@ -78,7 +79,7 @@ func (d *drawing) noteUndrawn(whose, whole, noun string, ops []roofline.Result) 
 	var parts []string
 	of := " of " + whole
 	for i, count := range counts {
-		if count == 0 {
+		if count == 0 || (i > 0 && shares[i] > 0 && shares[i] < leastShare) {
 			continue
 		}
 		part := text.Count(count, reasons[i]) + suffixes[i]
@@ -151,6 +152,8 @@ type look struct {
 	color    color.NRGBA
 	shape    chart.Shape // of bounds
 	labelled bool
+	// crowded leaves out the forecasts, which another panel gives.
+	crowded bool
 	// noun says what the points are, where they are not ops.
 	noun string
 	sizer
@@ -201,7 +204,7 @@ func (d *drawing) drawPoints(points []point, bandwidth float64, l look) {
 			mark.Keys = append(mark.Keys, chart.Key{Kind: chart.OpKey, Series: l.series, Index: op})
 		}
 		d.Marks = append(d.Marks, mark)
-		if !p.measured() && (p.share >= leastForecastShare || len(points) == 1) {
+		if !p.measured() && !l.crowded && (p.share >= leastForecastShare || len(points) == 1) {
 			d.drawForecast(p.at, p.FLOPs/p.Forecast.Seconds, cmp.Or(l.color, d.colorOf(p.Bound)))
 		}
 		if p.at.Y >= floor || p.AboveRoof {

@@ -172,22 +172,16 @@ func (w *Workload) leadingDType() DType {
 
 // explain says which roof the time follows on each machine.
 func (cm *ComparedMachine) explain(a, first *Analysis) string {
-	times := func(r float64) string {
-		if r > 0 && r < 0.1 {
-			return "1/" + units.Number(1/r) + " of"
-		}
-		return units.Number(r) + "×"
-	}
 	lead := cm.ID + " is " + units.Speedup(cm.Speedup, first.Machine.ID)
 	if a.Total.Tiers != nil || first.Total.Tiers != nil {
 		return fmt.Sprintf("%s: %s.", lead, text.Join(", and ", a.hostPhrase("it"), first.hostPhrase(first.Machine.ID)))
 	}
-	bandwidth, compute := times(cm.BandwidthRatio)+" the bandwidth", "an unknown FLOP/s ratio"
-	if mixed := mixRatio(a, first); mixed > 0 && times(mixed) != times(cm.BandwidthRatio) {
-		bandwidth = times(mixed) + " the bandwidth for this mix of reads and writes"
+	bandwidth, compute := units.Multiple(cm.BandwidthRatio)+" the bandwidth", "an unknown FLOP/s ratio"
+	if mixed := mixRatio(a, first); mixed > 0 && units.Multiple(mixed) != units.Multiple(cm.BandwidthRatio) {
+		bandwidth = units.Multiple(mixed) + " the bandwidth for this mix of reads and writes"
 	}
 	if peaks := cmp.Or(peakRatio(a, first), cm.ComputeRatio); peaks > 0 {
-		compute = times(peaks) + " the peak FLOP/s"
+		compute = units.Multiple(peaks) + " the peak FLOP/s"
 	}
 	before := first.Total.Bound
 	shareBefore, shareAfter := units.Percent(first.Total.SecondsByBound[before]/first.Total.Seconds),

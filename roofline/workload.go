@@ -66,6 +66,9 @@ type Layout struct {
 	NodeSize int `json:"node_size,omitempty"`
 	// MicroBatch is set when a device runs its batch in parts.
 	MicroBatch int64 `json:"micro_batch,omitempty"`
+	// WeightDType and KVDType are set when the weights or the cache were asked to be stored in a type of their own.
+	WeightDType DType `json:"weight_dtype,omitempty"`
+	KVDType     DType `json:"kv_dtype,omitempty"`
 	// Recompute is "attention" or "full". LoRA is the adapters' rank, and ZeRO a stage from 1 to 3.
 	Recompute string `json:"recompute,omitempty"`
 	LoRA      int    `json:"lora,omitempty"`

@@ -61,6 +61,12 @@ func describe(graph *op.Graph, options Options) *roofline.Workload {
 		Notes:    slices.Clone(graph.Notes),
 		Warnings: slices.Concat(graph.Warnings, options.ignored(graph.Takes, true)),
 	}
+	if graph.Takes&op.TakesWeightDType != 0 {
+		w.Layout.WeightDType = options.WeightDType
+	}
+	if graph.Takes&op.TakesKVDType != 0 {
+		w.Layout.KVDType = options.KVDType
+	}
 	if w.Tokens == 0 {
 		w.Samples = float64(graph.Batch)
 	}

@@ -171,7 +171,7 @@ func TestTheRangeWidensForWhatNoTimingCovers(t *testing.T) {
 			forecastOf(t, "mi300x", forecast.Library, product, half), forecastOf(t, "h100:bandwidth=1TB/s", forecast.Library, product, half),
 		},
 		"fp64 products":         {forecastOf(t, "h100", forecast.Library, product, workload.Options{DType: roofline.FP64})},
-		"lone ops in llama.cpp": {forecastOf(t, "h100", forecast.LlamaCPP, product, half)},
+		"single layers in llama.cpp": {forecastOf(t, "h100", forecast.LlamaCPP, product, half)},
 		"recurrent layers":      {forecastOf(t, "h100", forecast.Library, "lstm:steps=99,in=512,hidden=512", half)},
 	} {
 		for i, each := range f {

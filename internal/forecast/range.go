@@ -39,11 +39,17 @@ func (r *Run) subjects(estimates []estimate) []string {
 	if r.analysis.Workload.Layout.Stages > 1 { // even with no bubble, their stages are taken to be even
 		seconds[pipelines] = total
 	}
-	work := string(r.setting) + " ops"
-	if r.setting == model {
+	work, engine := "single layers", string(r.engine)
+	switch r.setting {
+	case model:
 		work = phaseNames[step.Phase(r.analysis.Workload.Phase)]
+	case recorded:
+		work = "recorded ops"
 	}
-	return append([]string{work + " in " + string(r.engine)}, slices.Sorted(maps.Keys(seconds))...)
+	if r.engine == Library {
+		engine = "library calls"
+	}
+	return append([]string{work + " in " + engine}, slices.Sorted(maps.Keys(seconds))...)
 }
 
 var phaseNames = map[step.Phase]string{step.Forward: "forward passes", step.Decode: "decoding", step.Train: "training"}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ridge/ridge/internal/base/text"
 	"github.com/ridge/ridge/internal/base/units"
@@ -177,7 +178,7 @@ func sustainedFacts(c *roofline.Comparison) []string {
 	if len(c.Machines) > 2*mostSideBySide || c.Level != roofline.Main {
 		return nil
 	}
-	var facts []string
+	var facts, untested []string
 	first := c.Machines[0]
 	onPaper := func(m roofline.ComparedMachine) bool {
 		return m.Machine.Host == nil && m.Machine.MemoryRoof(roofline.Main).Basis == roofline.Datasheet
@@ -186,13 +187,16 @@ func sustainedFacts(c *roofline.Comparison) []string {
 		switch {
 		case m.SustainedKind != "":
 			facts = append(facts, fmt.Sprintf("%s has %s the bandwidth of %s on paper, and %s in published %s tests (%s against %s).",
-				m.ID, times(m.BandwidthRatio), first.ID, times(m.SustainedBandwidthRatio), m.SustainedKind,
-				units.Format(m.SustainedBytesPerSecond, units.BytesPerSecond),
+				m.ID, units.Multiple(m.BandwidthRatio), first.ID, strings.TrimSuffix(units.Multiple(m.SustainedBandwidthRatio), " of"),
+				m.SustainedKind, units.Format(m.SustainedBytesPerSecond, units.BytesPerSecond),
 				units.Format(m.SustainedBytesPerSecond/m.SustainedBandwidthRatio, units.BytesPerSecond)))
 		case onPaper(first) && onPaper(m):
-			facts = append(facts, fmt.Sprintf("%s and %s have no published bandwidth tests of one kind, so there is no sustained ratio.",
-				first.ID, m.ID))
+			untested = append(untested, m.ID)
 		}
+	}
+	if untested != nil {
+		facts = append(facts, fmt.Sprintf("There is no sustained ratio for %s, since no published bandwidth test is of the same kind as %s's.",
+			someNames(untested), first.ID))
 	}
 	return facts
 }

@@ -24,7 +24,9 @@ func (v *View) addOutcomes(c *roofline.Comparison, top int) {
 	if few {
 		addPartNames(&v.Overview, c)
 	}
-	v.Overview.AddItems(slices.Concat(sustainedFacts(c), outcomeFacts(c, few), c.Workload.Notes)...)
+	v.Overview.AddItems(sustainedFacts(c)...)
+	explainOutcomes(&v.Overview, c, few)
+	v.Overview.AddItems(slices.Concat(outcomeFacts(c, few), c.Workload.Notes)...)
 	v.Overview.AddSection("Forecast", forecastTable(c))
 	v.Overview.AddItems(mixedEnginesFact(c.Machines)...)
 
@@ -140,29 +142,25 @@ func paysForLaunches(m roofline.ComparedMachine) bool {
 	return m.LaunchFreeSeconds > 0 && launchesMatter(m.Seconds, m.LaunchFreeSeconds)
 }
 
+func explainOutcomes(d *table.Document, c *roofline.Comparison, few bool) {
+	if i := slices.IndexFunc(c.Machines, paysForLaunches); i >= 0 && !few {
+		d.AddItems(fmt.Sprintf("\"Best time\" has %s for each op.", floorName(c.Machines[i].Machine.LaunchBasis)))
+		d.ExplainColumn("No launches", "\"No launches\" is the best time without it.")
+	}
+	d.ExplainColumn("Sustained", "\"Sustained\" is the speed-up with published measurements of one kind in place of both datasheets.")
+	d.ExplainColumn("Energy*", fmt.Sprintf("Energy* is an estimate for one %s, from the chip's TDP or watts=.", itemName(c.Workload)))
+	d.ExplainColumn("Cost*", fmt.Sprintf("Cost* is an estimate for a million %s, from hourly=, or else the chip's price or price= "+
+		"spread over three years of full use.", ItemsName(c.Workload)))
+}
+
 func outcomeFacts(c *roofline.Comparison, few bool) []string {
 	facts := uncomparedFact(c.Uncounted)
 	some := func(has func(roofline.ComparedMachine) bool) bool { return slices.ContainsFunc(c.Machines, has) }
 	for _, m := range c.Machines {
-		if paysForLaunches(m) && !few {
-			facts = append(facts, fmt.Sprintf("\"Best time\" has %s for each op. \"No launches\" leaves it out.",
-				floorName(m.Machine.LaunchBasis)))
-			break
-		}
-		if paysForLaunches(m) {
+		if few && paysForLaunches(m) {
 			facts = append(facts, fmt.Sprintf("%s's time has %s for each op. Without launches, its best possible time is %s.",
 				m.ID, floorName(m.Machine.LaunchBasis), duration(m.LaunchFreeSeconds)))
 		}
-	}
-	if some(func(m roofline.ComparedMachine) bool { return m.SustainedSpeedup > 0 }) {
-		facts = append(facts, "\"Sustained\" is the speed-up with published measurements of one kind in place of both datasheets.")
-	}
-	if some(func(m roofline.ComparedMachine) bool { return m.EstimatedJoules > 0 }) {
-		facts = append(facts, fmt.Sprintf("Energy* is an estimate for one %s, from the chip's TDP or watts=.", itemName(c.Workload)))
-	}
-	if some(func(m roofline.ComparedMachine) bool { return m.EstimatedUSD > 0 }) {
-		facts = append(facts, fmt.Sprintf("Cost* is an estimate for a million %s, from hourly=, or else the chip's price or price= "+
-			"spread over three years of full use.", ItemsName(c.Workload)))
 	}
 	if bytes := c.Workload.Footprint.Bytes(); bytes > 0 {
 		fact := fmt.Sprintf("Each device must hold %s.", units.Capacity(bytes))

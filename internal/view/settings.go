@@ -41,7 +41,14 @@ func (s *Settings) Swept(parameter string) *int64 {
 }
 
 func (s Settings) String() string {
-	parts := []string{string(s.DType), string(s.Phase)}
+	parts := []string{string(s.DType)}
+	if stored := s.Layout.WeightDType; stored != "" {
+		parts = append(parts, string(stored)+" weights")
+	}
+	if stored := s.Layout.KVDType; stored != "" {
+		parts = append(parts, string(stored)+" KV cache")
+	}
+	parts = append(parts, string(s.Phase))
 	if s.Batch > 0 {
 		parts = append(parts, fmt.Sprintf("batch %d", s.Batch))
 	}
@@ -80,4 +87,12 @@ func workloadTitle(w *roofline.Workload) string {
 		title += " (" + settings + ")"
 	}
 	return title
+}
+
+// PathOf is empty for a workload that was not read from a file, whose name is the user's own.
+func PathOf(w *roofline.Workload) string {
+	if w == nil || w.Format == "" || w.Format == "layer" {
+		return ""
+	}
+	return w.Name
 }

@@ -130,7 +130,7 @@ func (o Outcome) sentences() []string {
 	case o.Overflow != "":
 		subject = "If it fitted, it would be"
 	}
-	lead := fmt.Sprintf("%s %s-bound: %s of its %s, %s.", subject, o.Bound, o.sharesPhrase(), o.timeName(), duration(o.Seconds))
+	lead := fmt.Sprintf("%s %s-bound. Its %s is %s, of which %s.", subject, o.Bound, o.timeName(), duration(o.Seconds), o.sharesPhrase())
 	return []string{lead, o.runSentence(), o.uncountedSentence(), o.launchFreeSentence()}
 }
 

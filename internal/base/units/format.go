@@ -60,13 +60,27 @@ func Number(value float64) string {
 // Speedup words a ratio of speeds for a sentence: "2× as fast", or "225× slower". What it is against may be empty.
 func Speedup(ratio float64, against string) string {
 	words, joint := Number(ratio)+"× as fast", " as "
-	if IsSlower(ratio) {
+	switch {
+	case IsSlower(ratio):
 		words, joint = Number(1/ratio)+"× slower", " than "
+	case ratio > 0 && ratio < 1: // "0.996× as fast" would be finer than a gain is ever printed
+		words = "1× as fast"
 	}
 	if against == "" {
 		return words
 	}
 	return words + joint + against
+}
+
+// Multiple words a ratio that stands before a noun, as in "2× the bandwidth", "61% of the bandwidth" or "1/25 of the bandwidth".
+func Multiple(ratio float64) string {
+	switch {
+	case !IsSlower(ratio):
+		return strings.TrimSuffix(Speedup(ratio, ""), " as fast")
+	case ratio < 0.1:
+		return "1/" + Number(1/ratio) + " of"
+	}
+	return Percent(ratio) + " of"
 }
 
 // IsSlower reports a ratio of speeds that is far enough under 1 to print as a loss.

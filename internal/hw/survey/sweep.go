@@ -140,7 +140,8 @@ func (s *Survey) hasTimeAfter(m *bench.Measurement) bool {
 	if s.hasTimeFor(runsOfAPoint * m.Best() * float64(s.effort.SweepStep)) {
 		return true
 	}
-	s.sampler.Warn(fmt.Sprintf("a sweep stopped after %s for lack of time; the roofs are complete", m.Name))
+	s.sampler.Warn(fmt.Sprintf("the intensity sweep ran out of time after its point %q, so the figure has fewer points; "+
+		"the roofs are complete", m.Name))
 	return false
 }
 

@@ -12,7 +12,7 @@ import (
 
 // Analysis returns the page of a workload on a machine.
 func Analysis(a *roofline.Analysis, options chart.Options) ([]byte, error) {
-	paths := append(machinePaths(a.Machine), workloadPath(&a.Workload))
+	paths := append(machinePaths(a.Machine), view.PathOf(&a.Workload))
 	if a.Baseline != nil {
 		paths = append(paths, a.Baseline.Name)
 	}
@@ -66,7 +66,8 @@ func (c *content) addSweep(a *roofline.Analysis, sweep *roofline.Sweep, values [
 	c.Sweep.slideOverRows(sweptName(sweep.Parameter))
 	c.Sweep.Slider.Start = max(rowAt(values[0]), 0)
 	for i, step := range sweep.Steps {
-		c.Sweep.Slider.Steps[i].Name = stepName(sweep.Parameter, step.Value)
+		at := &c.Sweep.Slider.Steps[i]
+		at.Name, at.Lines = stepName(sweep.Parameter, step.Value), append(at.Lines, "This slider moves only the sweep.")
 	}
 	return nil
 }

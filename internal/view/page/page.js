@@ -28,7 +28,7 @@ function textOf(cell) {
 }
 
 /**
- * Returns a row's name, and a line for each of its known cells.
+ * Returns a row's name, and a phrase for each of its known cells.
  * @param {HTMLElement} row
  * @returns {string[]}
  */
@@ -39,23 +39,22 @@ function describe(row) {
 }
 
 /**
- * Shows some lines beside a point, on the side that has more room. Without a point they stand in a corner.
+ * Shows some phrases in a band across the plot, along the edge that is farther from their points.
  * @param {HTMLElement} tip
- * @param {string[]} lines
- * @param {HTMLElement | undefined} spot
+ * @param {string[]} phrases
+ * @param {HTMLElement[]} spots
  */
-function showTip(tip, lines, spot) {
-  const gap = 8;
-  tip.textContent = [...lines, ...(spot ? [] : ["It has no point in the figure."])].join("\n");
+function showTip(tip, phrases, spots) {
+  tip.replaceChildren(...[...phrases, ...(spots.length > 0 ? [] : ["It has no point in the figure."])].map((phrase) =>
+    Object.assign(document.createElement("span"), { textContent: phrase })));
   tip.hidden = false;
-  const stage = tip.parentElement.getBoundingClientRect();
   const plot = shown(tip.parentElement, "svg")[0].getBoundingClientRect();
-  const box = spot?.getBoundingClientRect() ?? new DOMRect(plot.right, plot.top);
-  const [roomLeft, roomRight] = [box.left - plot.left - gap, plot.right - box.right - gap];
-  tip.style.left = "0";
-  tip.style.maxWidth = `${Math.max(roomLeft, roomRight)}px`;
-  tip.style.left = `${(roomLeft > roomRight ? box.left - gap - tip.offsetWidth : box.right + gap) - stage.left}px`;
-  tip.style.top = `${Math.max(plot.top, Math.min(box.top, plot.bottom - tip.offsetHeight)) - stage.top}px`;
+  const boxes = spots.map((spot) => spot.getBoundingClientRect());
+  const roomAbove = Math.min(...boxes.map((box) => box.top - plot.top));
+  const roomBelow = Math.min(...boxes.map((box) => plot.bottom - box.bottom));
+  tip.style.width = `${plot.width}px`;
+  const top = roomAbove > roomBelow ? plot.top : plot.bottom - tip.offsetHeight;
+  tip.style.top = `${top - tip.parentElement.getBoundingClientRect().top}px`;
 }
 
 /**
@@ -112,7 +111,7 @@ function linkPoints(exhibit) {
     if (rows.length === 0) return;
     const others = rows.slice(1, 4).map((row) => textOf(row.cells[0]));
     if (rows.length > 4) others.push("…");
-    showTip(tip, [...describe(rows[0]), ...(others.length > 0 ? [`Also here: ${others.join(", ")}`] : [])], points[0]);
+    showTip(tip, [...describe(rows[0]), ...(others.length > 0 ? [`Also here: ${others.join(", ")}`] : [])], points);
   };
   /** @type {(element: Element | null) => void} */
   const lightRowOf = (element) => {

@@ -7,16 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ridge/ridge/internal/base/text"
+	"github.com/ridge/ridge/internal/view"
 	"github.com/ridge/ridge/roofline"
 )
-
-// workloadPath is empty for a workload that was not read from a file, whose name is the user's own.
-func workloadPath(w *roofline.Workload) string {
-	if w == nil || w.Format == "" || w.Format == "layer" {
-		return ""
-	}
-	return w.Name
-}
 
 var (
 	// overrides follow a machine's name or path, and may hold a unit such as GB/s.
@@ -25,6 +19,8 @@ var (
 	paired = regexp.MustCompile(`^([^/\\+]+|.+?\.\w+|.+?:[\w.]+=.*?)\+([\pL./~\\].*)$`)
 	// unreadable is the warning about a file that a comparison could not open.
 	unreadable = regexp.MustCompile(`^left out (?:the host: )?(?:open )?(.+?):\s`)
+	// unranked is the warning about the machines that cannot run a workload.
+	unranked = regexp.MustCompile(`^left out (.+?): for one, `)
 )
 
 // specPaths returns what may be paths in a machine as it was typed.
@@ -48,12 +44,16 @@ func machinePaths(m *roofline.Machine) []string {
 }
 
 func comparisonPaths(c *roofline.Comparison) []string {
-	paths := []string{workloadPath(c.Workload)}
+	paths := []string{view.PathOf(c.Workload)}
 	for _, m := range c.Machines {
 		paths = append(paths, machinePaths(m.Machine)...)
 	}
 	for _, warning := range c.Warnings {
-		if match := unreadable.FindStringSubmatch(warning); match != nil {
+		if match := unranked.FindStringSubmatch(warning); match != nil {
+			for id := range strings.SplitSeq(match[1], ", ") {
+				paths = append(paths, specPaths(id)...)
+			}
+		} else if match := unreadable.FindStringSubmatch(warning); match != nil {
 			paths = append(paths, match[1])
 		}
 	}
@@ -77,7 +77,7 @@ func withoutFolders[Result any](result *Result, paths []string) *Result {
 	slices.SortStableFunc(paths, func(a, b string) int { return len(b) - len(a) }) // one path may be part of another
 	var pairs []string
 	for _, path := range paths {
-		if name := baseName(path, paths); name != path {
+		if name := text.BaseName(path, paths...); name != path {
 			pairs = append(pairs, path, name)
 		}
 	}
@@ -85,24 +85,6 @@ func withoutFolders[Result any](result *Result, paths []string) *Result {
 		replaceIn(reflect.ValueOf(&result).Elem(), strings.NewReplacer(pairs...))
 	}
 	return result
-}
-
-// baseName keeps a folder only where it names a model, or tells the file from another.
-func baseName(path string, all []string) string {
-	split := func(path string) []string {
-		return strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' })
-	}
-	last := func(parts []string, n int) string { return strings.Join(parts[max(len(parts)-n, 0):], "/") }
-	parts, kept := split(path), 1
-	if n := len(parts); n > 1 && parts[n-1] == "config.json" && !strings.HasPrefix(parts[n-2], ".") {
-		kept++
-	}
-	for _, other := range all {
-		for other != path && kept < len(parts) && last(split(other), kept) == last(parts, kept) {
-			kept++
-		}
-	}
-	return last(parts, kept)
 }
 
 // replaceIn rewrites the strings under a value, and copies all that it shares on the way. It leaves out the ops, which name no file.

@@ -27,6 +27,8 @@ type Block struct {
 	Table                    *Table
 	// Command is the quoted words of a command that ends the item.
 	Command []string
+	// Explains is the title of the column, in the table before it, that the item is about. They are dropped together.
+	Explains string
 }
 
 // Table is rows of cells under columns.
@@ -125,6 +127,19 @@ func (d *Document) AddParagraph(s string) {
 func (d *Document) AddItems(items ...string) {
 	for _, item := range items {
 		d.Blocks = append(d.Blocks, Block{Item: item})
+	}
+}
+
+// ExplainColumn appends a list item about a column of the last table, if that has the column.
+func (d *Document) ExplainColumn(title, item string) {
+	for _, block := range slices.Backward(d.Blocks) {
+		if block.Table == nil {
+			continue
+		}
+		if slices.ContainsFunc(block.Table.Columns, func(c Column) bool { return c.Title == title }) {
+			d.Blocks = append(d.Blocks, Block{Item: item, Explains: title})
+		}
+		return
 	}
 }
 

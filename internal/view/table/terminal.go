@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -31,7 +32,21 @@ func ScreenOf(w io.Writer) Screen {
 }
 
 // WriteText prints the document as aligned text, which fits w if that is a terminal.
-func (d *Document) WriteText(w io.Writer) error { return d.write(w, ScreenOf(w).blockLines) }
+func (d *Document) WriteText(w io.Writer) error {
+	screen := ScreenOf(w)
+	return screen.withoutStrayNotes(d).write(w, screen.blockLines)
+}
+
+// withoutStrayNotes leaves out what explains a column for which the screen has no room.
+func (s Screen) withoutStrayNotes(d *Document) *Document {
+	var dropped []string
+	return &Document{Blocks: slices.DeleteFunc(slices.Clone(d.Blocks), func(block Block) bool {
+		if block.Table != nil && s > 0 {
+			_, dropped = s.dropSpares(block.Table.strips(), block.Table.Spare)
+		}
+		return slices.Contains(dropped, block.Explains)
+	})}
+}
 
 func (s Screen) blockLines(block Block) []string {
 	switch {

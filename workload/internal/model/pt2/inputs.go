@@ -37,7 +37,8 @@ func openAxes(inputs []input, examples symbols) (all, batch, seq []axis) {
 		}
 		return append(axes, a)
 	}
-	seen := map[string]bool{"": true}
+	// A symbol that one input leaves open, as a square mask does, may be the sequence of a later one.
+	seen, placed := map[string]bool{}, map[string]bool{"": true}
 	for _, in := range inputs {
 		later := map[string]bool{}
 		for position, s := range in.sizes {
@@ -47,15 +48,18 @@ func openAxes(inputs []input, examples symbols) (all, batch, seq []axis) {
 		}
 		for position := range in.sizes {
 			a := axis{in, position}
-			if seen[a.symbol()] {
+			if placed[a.symbol()] {
 				continue
 			}
-			all, seen[a.symbol()] = append(all, a), true
-			switch isSquare := position+1 < len(in.sizes) && a.symbol() == in.sizes[position+1].soleSymbol(); {
+			if !seen[a.symbol()] {
+				all, seen[a.symbol()] = append(all, a), true
+			}
+			isTwin := func(other int) bool { return other < len(in.sizes) && a.symbol() == in.sizes[other].soleSymbol() }
+			switch {
 			case position == 0:
-				batch = join(batch, a)
-			case len(later) == 1 && !isSquare:
-				seq = join(seq, a)
+				batch, placed[a.symbol()] = join(batch, a), true
+			case len(later) == 1 && !isTwin(position-1) && !isTwin(position+1):
+				seq, placed[a.symbol()] = join(seq, a), true
 			}
 		}
 	}
