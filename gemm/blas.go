@@ -18,6 +18,10 @@ import (
 //
 // The zero value is ready, and safe for concurrent use. A product runs on up to GOMAXPROCS ordinary
 // goroutines; no thread is pinned or locked. The same call with the same GOMAXPROCS gives the same bits.
+// They differ from gonum's in the last places. On a CPU without vector kernels, gonum's own GEMM is used.
+//
+// Each concurrent call has a workspace, which stays until the garbage collector takes it. For a large product
+// that is up to about 40 MB, and a few more for each goroutine.
 //
 // With AVX-512 or NEON, the first product starts the program once more, as a child process that
 // tries the kernels and exits before main. If they fail there, slower ones are used.

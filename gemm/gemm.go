@@ -45,8 +45,8 @@ func (o Options) layout(info bench.Info, dtype roofline.DType) (bench.Shape, err
 	return layout, info.CheckGEMM(dtype, layout.Weights)
 }
 
-// Run measures each shape. Its operands stay in place between repeats, so a small product runs
-// from the caches.
+// Run measures each shape. On the CPU its operands stay in place between repeats, so a small product runs
+// from the caches. On a CUDA or OpenCL device the repeats take turns on copies of them.
 func Run(ctx context.Context, d *device.Device, options Options) (*Report, error) {
 	const eachShape, search = 2 * time.Second, 800 * time.Millisecond
 	target, dtype := (*bench.Handle)(d).Target(), cmp.Or(options.DType, roofline.FP32)

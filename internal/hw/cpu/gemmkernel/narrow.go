@@ -11,6 +11,7 @@ import (
 // Kernels are those that multiply some Types on this CPU.
 type Kernels[T Word] struct {
 	// Types are as they were asked for, except that A is Uint8 for Int8 where the unit takes no other.
+	// VNNI multiplies unsigned by signed bytes, which is why oneDNN's and MKL's activations are unsigned too.
 	Types Types
 	// sets has the likeliest first. On some chips another of its family is faster.
 	sets []*kernelSet[T]

@@ -204,6 +204,7 @@ func (d device) info() bench.Info {
 	}
 	if !d.isCPU {
 		// Drivers disagree on which level the reported cache is, so size arrays well past any.
+		// 1 GiB is four times the 256 MiB cache of an MI300X.
 		info.MinMainArrayBytes = 1 << 30
 	}
 	if d.isCPU || d.sharesHostMemory {

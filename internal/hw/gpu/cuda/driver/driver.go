@@ -1,5 +1,8 @@
 // Package driver is the part of the CUDA driver API that ridge uses. The default build loads the
 // driver at run time, and the gorgonia build tag links it through gorgonia.org/cu.
+//
+// That build cannot be the default. Package cu exits before main where there is no GPU, so even an analysis would
+// need one. It also needs cgo and the headers of CUDA 12 (not 13), which rules out cross-compiling with Go alone.
 package driver
 
 // The dynamic types of these handles belong to the implementation.
