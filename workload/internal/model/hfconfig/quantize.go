@@ -111,7 +111,7 @@ func (d *describer) quantize() error {
 		return q.err
 	}
 	s := read(q)
-	if d.top.word("expert_dtype") == "fp4" {
+	if d.top.word("expert_dtype") == "fp4" { // an fp8 checkpoint whose experts are narrower
 		// fp8's last rule is for the other matrices. Another method has converted the experts that it names.
 		at := len(s.rules)
 		if method == "fp8" {

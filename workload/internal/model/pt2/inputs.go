@@ -27,9 +27,9 @@ func (a axis) size() *size    { return a.input.sizes[a.position] }
 func (a axis) symbol() string { return a.size().soleSymbol() }
 func (a axis) String() string { return fmt.Sprintf("%s[%d]", a.input.name, a.position) }
 
-// openAxes returns the first axis that has each symbol, and among those the batch and the sequence. A batch leads, and a
-// sequence is the only other open axis of its input. Where inputs have symbols of their own, those go together
-// that were equal in the example.
+// openAxes returns the first axis that has each symbol, and among those the batch and the sequence. A batch is axis 0. A
+// sequence is the only other open axis of its input, so neither an image's sides nor those of a square mask are one.
+// Dim.AUTO can give each input symbols of its own, so axes that were equal in the example are set together.
 func openAxes(inputs []input, examples symbols) (all, batch, seq []axis) {
 	join := func(axes []axis, a axis) []axis {
 		if len(axes) > 0 && axes[0].size().value(examples) != a.size().value(examples) {
