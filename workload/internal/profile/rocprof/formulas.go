@@ -35,7 +35,7 @@ var (
 		dtype  roofline.DType
 	}{
 		{"F64", roofline.FP64}, {"F32", roofline.FP32}, {"F16", roofline.FP16}, {"BF16", roofline.BF16},
-		{"XF32", roofline.TF32}, {"F8", roofline.FP8}, {"F6F4", roofline.FP4},
+		{"XF32", roofline.TF32}, {"F8", roofline.FP8}, {"F6F4", roofline.FP4}, // fp6 and fp4 share a counter, and get the fp4 roof
 	}
 
 	uncountedMatrixWork = launches.Doubt{
