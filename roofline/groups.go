@@ -3,7 +3,7 @@ package roofline
 import "encoding/json"
 
 // Group is the sum over the ops that have one Op.Group. What is true only of a whole workload, such as
-// whether it fits, is left out.
+// whether it fits, is left out. A group whose ops have different verdicts lies under the roof, since their times add.
 type Group struct {
 	Name string `json:"name"`
 	Total

@@ -15,17 +15,17 @@ import (
 type cause int
 
 const (
-	sustainedRates cause = iota
-	tilesAndWaves
-	otherArithmetic
-	extraPasses
-	fusion
-	cacheHits
-	imperfectOverlap
-	launches
-	hostWork
-	collectives
-	longerBubble
+	sustainedRates   cause = iota // kernels reach a share of each roof and link; a calibration's factors are here too
+	tilesAndWaves                 // a GPU's edge tiles and its last wave are partly empty
+	otherArithmetic               // what the FLOPs leave out, such as unpacking weights and softmax; Winograd's method saves some
+	extraPasses                   // what the bytes leave out: eager norms in several kernels, changes of layout, a BLAS's packing
+	fusion                        // the engine merges elementwise ops into their producers
+	cacheHits                     // data comes from the last-level cache
+	imperfectOverlap              // arithmetic and traffic do not fully overlap; data parallelism's collectives partly hide
+	launches                      // each kernel is launched, and fills and drains the device
+	hostWork                      // issuing kernels, scheduling and sampling; on a CPU, page faults
+	collectives                   // the latency of a transfer's start-up and of each hop
+	longerBubble                  // the schedule that was asked for waits longer than the bound's
 	causeCount
 )
 

@@ -26,7 +26,7 @@ import (
 
 const maxColumns = 1000
 
-// Row is one measurement. Only Arguments and Seconds are always there.
+// Row is one measurement. Only Arguments and Seconds are always there. Set and Source are for internal/tools/fit.
 type Row struct {
 	Line                 int
 	Set, Source, Machine string
