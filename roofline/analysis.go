@@ -86,6 +86,20 @@ type Result struct {
 	ShareOfMemoryRoof  float64 `json:"share_of_memory_roof,omitempty"`
 	// Levels is the hierarchical roofline, when a profiler counted cache traffic.
 	Levels []LevelResult `json:"levels,omitempty"`
+
+	// toWin is set in a sum, where an op above its roof must not cancel what another can win.
+	toWin *float64
+}
+
+// SecondsToWin returns the time that a measured op would save at its roof.
+func (r Result) SecondsToWin() float64 {
+	switch {
+	case r.toWin != nil:
+		return *r.toWin
+	case r.Efficiency == 0:
+		return 0
+	}
+	return max(r.MeasuredSeconds-r.Seconds, 0)
 }
 
 // Bandwidth is the rate that one mix of reads and writes can get from a memory level.

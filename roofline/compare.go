@@ -132,11 +132,13 @@ func restsOnDatasheet(before, after *Analysis) bool {
 
 // mixRatio returns how much faster a moves the workload's bytes than first, or 0 when it has none.
 func mixRatio(a, first *Analysis) float64 {
-	var before, after float64
-	for i := range a.Ops {
-		before, after = before+first.Ops[i].MemorySeconds, after+a.Ops[i].MemorySeconds
+	moving := func(a *Analysis) (seconds float64) {
+		for i := range a.Ops {
+			seconds += a.Ops[i].MemorySeconds
+		}
+		return seconds
 	}
-	return ratio(before, after)
+	return ratio(moving(first), moving(a))
 }
 
 // peakRatio compares the compute roofs of the op with the most FLOPs, where each machine may choose
@@ -173,8 +175,8 @@ func (w *Workload) leadingDType() DType {
 // explain says which roof the time follows on each machine.
 func (cm *ComparedMachine) explain(a, first *Analysis) string {
 	lead := cm.ID + " is " + units.Speedup(cm.Speedup, first.Machine.ID)
-	if a.Total.Tiers != nil || first.Total.Tiers != nil {
-		return fmt.Sprintf("%s: %s.", lead, text.Join(", and ", a.hostPhrase("it"), first.hostPhrase(first.Machine.ID)))
+	if hosts := text.Join(", and ", a.hostPhrase("it"), first.hostPhrase(first.Machine.ID)); hosts != "" {
+		return fmt.Sprintf("%s: %s.", lead, hosts)
 	}
 	bandwidth, compute := units.Multiple(cm.BandwidthRatio)+" the bandwidth", "an unknown FLOP/s ratio"
 	if mixed := mixRatio(a, first); mixed > 0 && units.Multiple(mixed) != units.Multiple(cm.BandwidthRatio) {
@@ -197,7 +199,17 @@ func (cm *ComparedMachine) explain(a, first *Analysis) string {
 		LinkBound:    "the link between devices sets the pace",
 		BubbleBound:  "the pipeline's stages mostly wait",
 	}[before]
-	if before == LatencyBound && (a.Machine.LaunchBasis == Assumed || first.Machine.LaunchBasis == Assumed) {
+	// The other roof may be all the reason for the ratio.
+	const fairPart = 0.1
+	matters := func(b Bound) bool {
+		return max(first.Total.SecondsByBound[b]/first.Total.Seconds, cm.SecondsByBound[b]/cm.Seconds) >= fairPart
+	}
+	switch {
+	case before == ComputeBound && matters(MemoryBound):
+		cause = fmt.Sprintf("it has %s for that part and %s for the memory-bound rest", compute, bandwidth)
+	case before == MemoryBound && matters(ComputeBound):
+		cause = fmt.Sprintf("it has %s for that part and %s for the compute-bound rest", bandwidth, compute)
+	case before == LatencyBound && (a.Machine.LaunchBasis == Assumed || first.Machine.LaunchBasis == Assumed):
 		cause += ", whose time is assumed"
 	}
 	return fmt.Sprintf("%s: the work is %s-bound on both (%s and %s of the time), and %s.", lead, before, shareBefore, shareAfter, cause)

@@ -41,6 +41,7 @@ func (r Result) Plus(other Result) Result {
 		mean := func(own, others float64) float64 {
 			return (own*r.MeasuredSeconds + others*other.MeasuredSeconds) / timed
 		}
+		r.toWin = new(r.SecondsToWin() + other.SecondsToWin())
 		r.Efficiency = mean(r.Efficiency, other.Efficiency)
 		r.MeasuredFLOPsPerSecond = mean(r.MeasuredFLOPsPerSecond, other.MeasuredFLOPsPerSecond)
 		r.MeasuredBytesPerSecond = mean(r.MeasuredBytesPerSecond, other.MeasuredBytesPerSecond)

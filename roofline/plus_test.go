@@ -67,3 +67,12 @@ func TestPlusAveragesRates(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAnOpAboveItsRoofCancelsNoOthersTimeToWin(t *testing.T) {
+	slow := Result{Op: Op{MeasuredSeconds: 4}, Seconds: 1, Efficiency: 0.25}
+	above := Result{Op: Op{MeasuredSeconds: 1}, Seconds: 3, Efficiency: 3}
+	uncounted := Result{Op: Op{MeasuredSeconds: 9}, Uncounted: true}
+	if got := above.Plus(slow).Plus(uncounted).Plus(slow).SecondsToWin(); got != 6 {
+		t.Errorf("two ops can win 3 s each, and their sum with others %g", got)
+	}
+}

@@ -98,7 +98,7 @@ func (a *Analysis) sumTiers() {
 
 // hostPhrase says what a machine's second memory holds and costs, or is empty.
 func (a *Analysis) hostPhrase(subject string) string {
-	if a.Total.Tiers == nil {
+	if a.Total.Tiers == nil || a.Total.Tiers[1].HeldBytes == 0 {
 		return ""
 	}
 	device, host := a.Total.Tiers[0], a.Total.Tiers[1]

@@ -8,6 +8,8 @@ type Workload struct {
 	Phase  string `json:"phase,omitempty"`
 	Batch  int64  `json:"batch,omitempty"`
 	Seq    int64  `json:"seq,omitempty"`
+	// Variant words the other choices that changed the counts, such as "int4 weights, fused".
+	Variant string `json:"variant,omitempty"`
 
 	// Tokens or Samples is what one pass gets through, over all devices.
 	Tokens  float64 `json:"tokens,omitempty"`
@@ -66,9 +68,6 @@ type Layout struct {
 	NodeSize int `json:"node_size,omitempty"`
 	// MicroBatch is set when a device runs its batch in parts.
 	MicroBatch int64 `json:"micro_batch,omitempty"`
-	// WeightDType and KVDType are set when the weights or the cache were asked to be stored in a type of their own.
-	WeightDType DType `json:"weight_dtype,omitempty"`
-	KVDType     DType `json:"kv_dtype,omitempty"`
 	// Recompute is "attention" or "full". LoRA is the adapters' rank, and ZeRO a stage from 1 to 3.
 	Recompute string `json:"recompute,omitempty"`
 	LoRA      int    `json:"lora,omitempty"`

@@ -56,16 +56,10 @@ func describe(graph *op.Graph, options Options) *roofline.Workload {
 		phase = step.Forward
 	}
 	w := &roofline.Workload{
-		DType: graph.DType, Phase: string(phase), Batch: graph.Batch, Seq: graph.Seq,
+		DType: graph.DType, Phase: string(phase), Batch: graph.Batch, Seq: graph.Seq, Variant: options.variant(graph.Takes),
 		Tokens: graph.Tokens, KVBytesPerToken: graph.KVBytesPerToken,
 		Notes:    slices.Clone(graph.Notes),
 		Warnings: slices.Concat(graph.Warnings, options.ignored(graph.Takes, true)),
-	}
-	if graph.Takes&op.TakesWeightDType != 0 {
-		w.Layout.WeightDType = options.WeightDType
-	}
-	if graph.Takes&op.TakesKVDType != 0 {
-		w.Layout.KVDType = options.KVDType
 	}
 	if w.Tokens == 0 {
 		w.Samples = float64(graph.Batch)

@@ -174,3 +174,24 @@ func (o Options) ignored(takes op.Setting, isModel bool) []string {
 	}
 	return warnings
 }
+
+// variant words the choices that apply to a model, and that its other settings do not show.
+func (o Options) variant(takes op.Setting) string {
+	var words []string
+	for _, choice := range []struct {
+		words   string
+		applies bool
+	}{
+		{string(o.WeightDType) + " weights", o.WeightDType != "" && takes&op.TakesWeightDType != 0},
+		{string(o.KVDType) + " KV cache", o.KVDType != "" && takes&op.TakesKVDType != 0},
+		{o.Attention + " attention", o.settings().NaiveAttention && takes&op.TakesAttention != 0},
+		{o.Logits + " logits", o.Logits != "" && takes&op.TakesLogits != 0},
+		{text.Count(int(o.Images), "image"), o.Images != 0 && takes&op.TakesImages != 0},
+		{"fused", o.Fuse},
+	} {
+		if choice.applies {
+			words = append(words, choice.words)
+		}
+	}
+	return text.Join(", ", words...)
+}

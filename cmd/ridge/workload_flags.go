@@ -149,7 +149,7 @@ func openStudy(c *cli.Context, spec string, options study.Options) (*study.Study
 const defaultTop = 20
 
 func topFlag() cli.Flag {
-	return &cli.StringFlag{Name: "top", Value: strconv.Itoa(defaultTop), Usage: "show the first `N` rows of a table; 0 shows all"}
+	return &cli.StringFlag{Name: "top", Value: strconv.Itoa(defaultTop), Usage: "list the first `N` ops, plans or nodes; 0 lists all"}
 }
 
 func topRows(c *cli.Context) (int, error) {

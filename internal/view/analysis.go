@@ -65,7 +65,7 @@ func rank(a *roofline.Analysis) []int {
 	for i := range a.Ops {
 		r := &a.Ops[i]
 		if keys[i] = [3]float64{-r.Seconds}; a.Workload.Profiled {
-			keys[i] = [3]float64{-leftToWin(*r), -r.MeasuredSeconds, cmp.Or(r.Efficiency, math.Inf(1))}
+			keys[i] = [3]float64{-r.SecondsToWin(), -r.MeasuredSeconds, cmp.Or(r.Efficiency, math.Inf(1))}
 		}
 	}
 	order := inOrder(len(a.Ops))

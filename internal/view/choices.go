@@ -52,14 +52,6 @@ func idleShare(t roofline.Total) float64 {
 	return *t.IdleSeconds / (*t.IdleSeconds + t.MeasuredSeconds)
 }
 
-// leftToWin returns the time that a measured op would save at its roof.
-func leftToWin(r roofline.Result) float64 {
-	if r.Efficiency == 0 {
-		return 0
-	}
-	return max(r.MeasuredSeconds-r.Seconds, 0)
-}
-
 // ReadingRate returns what a level gives to work that only reads.
 func ReadingRate(roof *roofline.MemoryRoof) float64 { return 1 / roof.Seconds(1, 1, 0) }
 

@@ -31,7 +31,7 @@ func expectationOf(a *roofline.Analysis) *Expectation {
 	}
 	return &Expectation{
 		Forecast: t.Forecast, Bound: t.Seconds, Rate: forecastRate(t.Forecast, t.Seconds, t.TokensPerSecond+t.SamplesPerSecond),
-		Items: ItemsName(&a.Workload), Partial: t.UncountedOps > 0, TooLarge: t.Fits != nil && !*t.Fits,
+		Items: ItemsName(&a.Workload), Partial: t.UncountedOps > 0, TooLarge: isTooLarge(t.Fits),
 	}
 }
 

@@ -75,7 +75,7 @@ func groupLegend(a *roofline.Analysis) string {
 	}
 	legend := "A group's count is its op calls, and its verdict is the one that covers most of its best time."
 	if slices.ContainsFunc(a.Groups, func(g roofline.Group) bool { return g.UncountedOps > 0 && g.Seconds > 0 }) {
-		legend += " Uncounted ops are only in a group's count, its measured time and the time to win."
+		legend += " Uncounted ops are only in a group's count and its measured time."
 	}
 	return legend
 }

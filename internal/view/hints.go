@@ -15,15 +15,15 @@ func analysisHints(ranked []*roofline.Result, advice []roofline.Advice) (hints [
 	const mostOps = 3
 	var slow []roofline.Result
 	for _, r := range ranked {
-		if left := leftToWin(*r); left > 0 && (len(slow) < mostOps || left > leftToWin(slow[mostOps-1])) {
+		if left := r.SecondsToWin(); left > 0 && (len(slow) < mostOps || left > slow[mostOps-1].SecondsToWin()) {
 			slow = append(slow, *r)
-			slices.SortStableFunc(slow, func(a, b roofline.Result) int { return cmp.Compare(leftToWin(b), leftToWin(a)) })
+			slices.SortStableFunc(slow, func(a, b roofline.Result) int { return cmp.Compare(b.SecondsToWin(), a.SecondsToWin()) })
 			slow = slow[:min(mostOps, len(slow))]
 		}
 	}
 	for _, r := range slow {
 		hints = append(hints, fmt.Sprintf("%s ran at %s of its roof, and would save %s at the roof.",
-			text.Shorten(r.Name, 2*nameWidth), units.Percent(r.Efficiency), duration(leftToWin(r))))
+			text.Shorten(r.Name, 2*nameWidth), units.Percent(r.Efficiency), duration(r.SecondsToWin())))
 	}
 	for _, item := range advice {
 		gain := times(item.Speedup) + " the throughput"
@@ -59,7 +59,7 @@ func comparedHints(m roofline.ComparedMachine) (hints []string) {
 			m.ID, units.Number(m.Ridge)))
 	}
 	if m.FewestDevices > 0 {
-		hints = append(hints, fmt.Sprintf("It takes %d of %s to hold the workload.", m.FewestDevices, m.ID))
+		hints = append(hints, fmt.Sprintf("In the right split, %d of %s would hold the workload.", m.FewestDevices, m.ID))
 	}
 	return hints
 }

@@ -70,10 +70,10 @@ func bestAdvice(a *roofline.Analysis, ranked []*roofline.Result) string {
 	}
 	var sentences []string
 	if len(ranked) > 1 {
-		byLeftToWin := func(x, y *roofline.Result) int { return cmp.Compare(leftToWin(*x), leftToWin(*y)) }
-		if r := slices.MaxFunc(ranked, byLeftToWin); leftToWin(*r) > 0 {
+		byLeftToWin := func(x, y *roofline.Result) int { return cmp.Compare(x.SecondsToWin(), y.SecondsToWin()) }
+		if r := slices.MaxFunc(ranked, byLeftToWin); r.SecondsToWin() > 0 {
 			sentences = append(sentences, fmt.Sprintf("The most to win is %s, in %s, which ran at %s of its roof.",
-				duration(leftToWin(*r)), text.Shorten(r.Name, nameWidth), units.Percent(r.Efficiency)))
+				duration(r.SecondsToWin()), text.Shorten(r.Name, nameWidth), units.Percent(r.Efficiency)))
 		}
 	}
 	if len(a.Advice) > 0 {

@@ -13,7 +13,7 @@ import (
 // leastGain is the speed-up under which nothing is said to help.
 const leastGain = 1.01
 
-// lossesOf says what gains nothing on each machine after the first, and why.
+// lossesOf says what gains nothing on each machine after the first and why, and when a ratio rests on an assumed launch floor.
 func lossesOf(c *roofline.Comparison) map[string]string {
 	losses := map[string]string{}
 	first := c.Machines[0]
@@ -21,7 +21,7 @@ func lossesOf(c *roofline.Comparison) map[string]string {
 		switch {
 		case i == 0 || m.Speedup == 0:
 		case m.Speedup >= leastGain:
-			losses[m.ID] = unhelpedLayers(c, i)
+			losses[m.ID] = text.Join(" ", floorGain(first, m), unhelpedLayers(c, i))
 		case units.IsSlower(m.Speedup) && isFloorAlone(m, first.LaunchFreeSeconds, m.LaunchFreeSeconds):
 			losses[m.ID] = fmt.Sprintf("That loss comes only from an assumed launch floor: without launches, %s is %s.",
 				m.ID, units.Speedup(first.LaunchFreeSeconds/m.LaunchFreeSeconds, ""))
@@ -30,18 +30,34 @@ func lossesOf(c *roofline.Comparison) map[string]string {
 	return losses
 }
 
-// floorLosers names those of many machines that are behind the first only by an assumed launch floor.
-func floorLosers(first roofline.ComparedMachine, others []roofline.ComparedMachine) string {
+// floorGain says when a gain over the first machine is mostly that machine's assumed launch floor.
+func floorGain(first, m roofline.ComparedMachine) string {
+	if first.Machine.LaunchBasis != roofline.Assumed || first.LaunchFreeSeconds == 0 || m.LaunchFreeSeconds == 0 {
+		return ""
+	}
+	extent, without := "mostly", first.LaunchFreeSeconds/m.LaunchFreeSeconds
+	switch {
+	case without*without >= m.Speedup: // at least half of the gain, on a scale of ratios
+		return ""
+	case without < leastGain:
+		extent = "only"
+	}
+	return fmt.Sprintf("That gain comes %s from the assumed launch floor of %s: without launches, %s is %s.",
+		extent, first.ID, m.ID, units.Speedup(without, ""))
+}
+
+// floorLosers names those of many machines that are behind the best only by an assumed launch floor.
+func floorLosers(best roofline.ComparedMachine, others []roofline.ComparedMachine) string {
 	var names []string
 	for _, m := range others {
-		if canRun(m) && units.IsSlower(m.Speedup) && isFloorAlone(m, first.LaunchFreeSeconds, m.LaunchFreeSeconds) {
+		if canRun(m) && units.IsSlower(best.Seconds/m.Seconds) && isFloorAlone(m, best.LaunchFreeSeconds, m.LaunchFreeSeconds) {
 			names = append(names, m.ID)
 		}
 	}
 	if names == nil {
 		return ""
 	}
-	return fmt.Sprintf("Its lead over %s comes only from an assumed launch floor.", someNames(names))
+	return fmt.Sprintf("The lead of %s over %s comes only from an assumed launch floor.", best.ID, someNames(names))
 }
 
 // isFloorAlone reports that work would lose nothing on a machine but for a launch floor that nobody measured.

@@ -59,7 +59,7 @@ func tinyRace(t *testing.T, gpus ...*roofline.Machine) *View {
 func TestTheBestOfManySaysWhenItsLeadIsAssumed(t *testing.T) {
 	v := tinyRace(t, launching("a", 1e12, 1e13, 2e-6, roofline.Assumed), launching("timed", 1e12, 1e13, 2e-6, roofline.Measured),
 		launching("slow", 1e9, 1e13, 2e-6, roofline.Assumed), launching("b", 2e12, 1e13, 2e-6, roofline.Assumed))
-	if got, want := v.Verdict.Paragraphs()[0], "Its lead over a, b comes only from an assumed launch floor."; !strings.HasSuffix(got, want) {
+	if got, want := v.Verdict.Paragraphs()[0], "cpu over a, b comes only from an assumed launch floor."; !strings.HasSuffix(got, want) {
 		t.Errorf("got %q; want %q", got, want)
 	}
 }
@@ -82,6 +82,37 @@ func TestABarSaysWhenTheForecastHasAnotherWinner(t *testing.T) {
 		second := roofline.ComparedMachine{Seconds: 1, Speedup: 2, Forecast: &roofline.Forecast{Seconds: forecast}, ForecastSpeedup: 4 / forecast}
 		if got := (Race{Machines: []roofline.ComparedMachine{{Seconds: 2}, second}}).Brief(1); got != want {
 			t.Errorf("got %q; want %q", got, want)
+		}
+	}
+}
+
+func TestAVerdictGivesTheTrueCauseOfAGain(t *testing.T) {
+	box := launching
+	tiny, stream := roofline.Op{Name: "tiny", FLOPs: 1e3, Bytes: 1e3}, roofline.Op{Name: "stream", FLOPs: 1e6, Bytes: 4e9}
+	dense := roofline.Op{Name: "dense", FLOPs: 6e10, Bytes: 1e6}
+	timed, unknown := stream, roofline.Op{Name: "unknown", FLOPsUnknown: true, BytesUnknown: true, MeasuredSeconds: 9}
+	timed.MeasuredSeconds = 1
+	ddr, hbm, gpu := box("ddr", 1e11, 1e12, 0, ""), box("hbm", 4e11, 1e12, 0, ""), box("gpu", 2e11, 1e13, 2e-6, roofline.Assumed)
+	for _, c := range []struct {
+		machines   []*roofline.Machine
+		ops        []roofline.Op
+		want, lack string
+	}{
+		{[]*roofline.Machine{ddr, hbm}, []roofline.Op{dense, stream}, "4× the bandwidth for the memory-bound rest", "little"},
+		{[]*roofline.Machine{ddr, hbm}, []roofline.Op{dense, tiny}, "4× the bandwidth counts for little", "rest"},
+		{[]*roofline.Machine{gpu, ddr}, []roofline.Op{tiny}, "floor of gpu: without launches, ddr is 2× slower", "mostly"},
+		{[]*roofline.Machine{gpu, hbm}, []roofline.Op{tiny}, "mostly from the assumed launch floor of gpu", "only"},
+		{[]*roofline.Machine{gpu, hbm}, []roofline.Op{stream}, "hbm is 2× as fast", "launch"},
+		{[]*roofline.Machine{gpu, ddr}, []roofline.Op{stream}, "50% of the bandwidth", "leave out"},
+		{[]*roofline.Machine{ddr, hbm}, []roofline.Op{timed, unknown}, "leave out 90% of the measured time", "launch"},
+	} {
+		compared, err := roofline.Compare(c.machines, &roofline.Workload{Ops: c.ops, Profiled: c.ops[0].MeasuredSeconds > 0}, roofline.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		verdict := strings.Join(Comparison(compared, 0).Verdict.Paragraphs(), " ")
+		if !strings.Contains(verdict, c.want) || strings.Contains(verdict, c.lack) {
+			t.Errorf("got %q; want %q and not %q", verdict, c.want, c.lack)
 		}
 	}
 }

@@ -16,7 +16,7 @@ func isTooLarge(fits *bool) bool { return fits != nil && !*fits }
 
 // overflowSentences say which memory is too small, and what would make the workload fit. Without tiers, it holds so many bytes.
 func overflowSentences(m *roofline.Machine, w *roofline.Workload, tiers []roofline.Tier, remedies []string) string {
-	if tiers == nil {
+	if len(tiers) == 0 {
 		tiers = []roofline.Tier{{HeldBytes: w.Footprint.Bytes(), CapacityBytes: m.MemoryRoof(roofline.Main).CapacityBytes}}
 	}
 	full := tiers[max(slices.IndexFunc(tiers, func(t roofline.Tier) bool { return t.CapacityBytes > 0 && t.HeldBytes > t.CapacityBytes }), 0)]

@@ -40,7 +40,7 @@ var (
 	roofColumn      = opColumn{"Of roof", "Of its roof", efficiencyCell}
 	reachedColumn   = opColumn{"Reached", "", reachedCell}
 	rateColumn      = opColumn{"Rate", "", rateCell}
-	leftColumn      = opColumn{"To win", "", func(r roofline.Result) table.Cell { return timeCell(leftToWin(r)) }}
+	leftColumn      = opColumn{"To win", "", func(r roofline.Result) table.Cell { return timeCell(r.SecondsToWin()) }}
 )
 
 // allColumns start with the answer, since a narrow page shows only the first few.

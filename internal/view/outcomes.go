@@ -109,7 +109,7 @@ func outcomeTable(c *roofline.Comparison) *table.Table {
 		"Energy*", "Cost*")
 	for _, m := range c.Machines {
 		fits := fitsCell(m.Fits)
-		if m.FewestDevices > 0 {
+		if needsMore(c, m) {
 			fits.Shown = fmt.Sprintf("needs %d", m.FewestDevices)
 		}
 		verdict := string(m.Bound)
@@ -127,6 +127,11 @@ func outcomeTable(c *roofline.Comparison) *table.Table {
 	}
 	t.Spare = []string{"Energy*", "Cost*", ItemsName(c.Workload) + "/s", "No launches"}
 	return t
+}
+
+// needsMore is false where another split of the same devices would do.
+func needsMore(c *roofline.Comparison, m roofline.ComparedMachine) bool {
+	return m.FewestDevices > max(c.Workload.Devices, 1)
 }
 
 // speedupCell puts in parentheses a ratio that no run can show, since one of its two machines cannot hold the workload.
@@ -170,8 +175,8 @@ func outcomeFacts(c *roofline.Comparison, few bool) []string {
 		if some(func(m roofline.ComparedMachine) bool { return !canRun(m) }) {
 			fact += " A speed-up in parentheses is as if it fitted."
 		}
-		if some(func(m roofline.ComparedMachine) bool { return m.FewestDevices > 0 }) {
-			fact += " \"needs N\" means that it does not fit, and N devices would hold it."
+		if some(func(m roofline.ComparedMachine) bool { return needsMore(c, m) }) {
+			fact += " \"needs N\" means that it does not fit, and N devices would hold it in the right split."
 		}
 		if some(func(m roofline.ComparedMachine) bool { return m.Fits == nil }) {
 			fact += " Where the capacity is unknown, capacity= gives it."

@@ -52,7 +52,7 @@ func Plans(p *roofline.Plans, top int) *View {
 	})
 	listed, scope := all, ""
 	if len(cheapest) > mostSideBySide && top > 0 {
-		listed, scope = cheapest, "Each machine's cheapest plan is listed."
+		listed, scope = cheapest, "Each row is its machine's cheapest plan."
 	}
 	shown, _ := splitTop(listed, top)
 	if len(shown) < len(all) {
@@ -140,7 +140,7 @@ func planSentences(p roofline.Plan) string {
 
 // planTable has each plan's command when it is given the model.
 func planTable(plans []roofline.Plan, model string) *table.Table {
-	t := table.Titled("Machine", "Devices", "Split", "Batch", "First", "Token", "Tokens/s", "$/M", "Verdict", "Batch by", "Command")
+	t := table.Titled("Machine", "$/M", "Devices", "Split", "Batch", "First", "Token", "Tokens/s", "Verdict", "Batch by", "Command")
 	for _, p := range plans {
 		name, command := briefID(p, plans), table.Unknown
 		if isExtrapolated(p) {
@@ -149,8 +149,8 @@ func planTable(plans []roofline.Plan, model string) *table.Table {
 		if model != "" {
 			command = table.Text(commandOf(model, p))
 		}
-		t.Add(table.Text(name), table.Whole(p.Devices), table.Text(cmp.Or(p.Parallel, "-")), table.Whole(p.Batch), timeCell(p.FirstTokenSeconds),
-			timeCell(p.TokenSeconds), table.Known(p.TokensPerSecond, itemRate), table.Known(p.USDPerMillionTokens, units.Number),
+		t.Add(table.Text(name), table.Known(p.USDPerMillionTokens, units.Number), table.Whole(p.Devices), table.Text(cmp.Or(p.Parallel, "-")),
+			table.Whole(p.Batch), timeCell(p.FirstTokenSeconds), timeCell(p.TokenSeconds), table.Known(p.TokensPerSecond, itemRate),
 			table.Text(string(p.Bound)), table.Text(cmp.Or(batchLimits[p.BatchLimit], "choice")), command)
 	}
 	t.Spare = []string{"Batch by", "Verdict", "Tokens/s"}

@@ -13,6 +13,7 @@ import (
 // Settings are the choices under which a workload was counted. A zero is not shown.
 type Settings struct {
 	DType      roofline.DType
+	Variant    string
 	Phase      step.Phase
 	Batch, Seq int64
 	Devices    int
@@ -22,7 +23,7 @@ type Settings struct {
 
 // SettingsOf leaves out that a lone layer runs forward.
 func SettingsOf(w *roofline.Workload) Settings {
-	s := Settings{w.DType, step.Phase(w.Phase), w.Batch, w.Seq, w.Devices, w.Parallel, w.Layout}
+	s := Settings{w.DType, w.Variant, step.Phase(w.Phase), w.Batch, w.Seq, w.Devices, w.Parallel, w.Layout}
 	if w.Format == "layer" && s.Phase == step.Forward {
 		s.Phase = ""
 	}
@@ -41,14 +42,7 @@ func (s *Settings) Swept(parameter string) *int64 {
 }
 
 func (s Settings) String() string {
-	parts := []string{string(s.DType)}
-	if stored := s.Layout.WeightDType; stored != "" {
-		parts = append(parts, string(stored)+" weights")
-	}
-	if stored := s.Layout.KVDType; stored != "" {
-		parts = append(parts, string(stored)+" KV cache")
-	}
-	parts = append(parts, string(s.Phase))
+	parts := []string{string(s.DType), s.Variant, string(s.Phase)}
 	if s.Batch > 0 {
 		parts = append(parts, fmt.Sprintf("batch %d", s.Batch))
 	}

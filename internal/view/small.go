@@ -63,35 +63,31 @@ func briefOps(a *roofline.Analysis, ranked []*roofline.Result, top int) (d table
 	for i, r := range large {
 		shown[i] = *r
 	}
-	sum, toWin := sumOfSmall(small)
+	sum := sumOfSmall(small)
 	sum.Name = smallName(len(small), RowNoun(a))
-	t := topTable(a, append(shown, sum))
-	if c := slices.IndexFunc(t.Columns, func(c table.Column) bool { return c.Title == leftColumn.title }); c >= 0 {
-		t.Rows[len(shown)][c] = timeCell(toWin)
-	}
-	d.AddFilled(t)
+	d.AddFilled(topTable(a, append(shown, sum)))
 	d.AddParagraph(text.Join(" ", smallLegend(len(small), RowNoun(a), ""), groupLegend(a), opLegend(shown)))
 	return d
 }
 
 // sumOfSmall has only what adds up over unlike ops, and no time that only some of them have.
-func sumOfSmall(ops []*roofline.Result) (sum roofline.Result, toWin float64) {
+func sumOfSmall(ops []*roofline.Result) roofline.Result {
 	all := roofline.Result{Bound: ops[0].Bound}
 	for _, r := range ops {
-		all, toWin = all.Plus(*r), toWin+leftToWin(*r)
+		all = all.Plus(*r)
 		all.BytesUnknown = all.BytesUnknown || r.Link != ops[0].Link // bytes over a link are not bytes of memory
 		if r.Bound != all.Bound {
 			all.Bound = mixedBound
 		}
 	}
-	sum = roofline.Result{Op: all.Op, Bound: all.Bound, Share: all.Share}
-	if !all.Uncounted {
-		sum.Seconds, sum.Forecast.Seconds = all.Seconds, all.Forecast.Seconds
+	if all.Uncounted {
+		all.Seconds, all.Forecast.Seconds = 0, 0
 	}
+	all.Uncounted, all.Efficiency, all.MeasuredFLOPsPerSecond, all.MeasuredBytesPerSecond = false, 0, 0, 0
 	if slices.ContainsFunc(ops, func(r *roofline.Result) bool { return r.MeasuredSeconds == 0 }) {
-		sum.MeasuredSeconds = 0
+		all.MeasuredSeconds = 0
 	}
-	return sum, toWin
+	return all
 }
 
 // briefLayers is briefOps for a comparison, where an op must be small on every machine.

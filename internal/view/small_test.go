@@ -23,12 +23,12 @@ func TestSmallRowsStayUnderOnePercentTogether(t *testing.T) {
 func TestASumOfSmallOpsHasNoPartialTime(t *testing.T) {
 	timed := &roofline.Result{Op: roofline.Op{MeasuredSeconds: 5}, Seconds: 1, Efficiency: 0.2, Bound: roofline.MemoryBound}
 	uncounted := &roofline.Result{Op: roofline.Op{MeasuredSeconds: 7}, Uncounted: true}
-	sum, toWin := sumOfSmall([]*roofline.Result{timed, uncounted})
-	if sum.Seconds != 0 || sum.MeasuredSeconds != 12 || sum.Efficiency != 0 || sum.Bound != mixedBound || toWin != 4 {
-		t.Errorf("with an uncounted op: %+v, and %g to win", sum, toWin)
+	sum := sumOfSmall([]*roofline.Result{timed, uncounted})
+	if sum.Seconds != 0 || sum.MeasuredSeconds != 12 || sum.Efficiency != 0 || sum.Bound != mixedBound || sum.SecondsToWin() != 4 {
+		t.Errorf("with an uncounted op: %+v, and %g to win", sum, sum.SecondsToWin())
 	}
 	notRun := &roofline.Result{Seconds: 2, Bound: roofline.MemoryBound}
-	if sum, _ = sumOfSmall([]*roofline.Result{timed, notRun}); sum.Seconds != 3 || sum.MeasuredSeconds != 0 || sum.Bound != timed.Bound {
+	if sum = sumOfSmall([]*roofline.Result{timed, notRun}); sum.Seconds != 3 || sum.MeasuredSeconds != 0 || sum.Bound != timed.Bound {
 		t.Errorf("with an op that was not run: %+v", sum)
 	}
 }

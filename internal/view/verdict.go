@@ -73,7 +73,7 @@ func outcomeOf(a *roofline.Analysis) Outcome {
 		if r.Efficiency > 0 {
 			o.Run.RatedSeconds += r.MeasuredSeconds
 			o.Run.RatedBound += r.Seconds
-			o.Run.LeftToWin += leftToWin(r)
+			o.Run.LeftToWin += r.SecondsToWin()
 		}
 		if t.Bound == "" && shareOfOneRoof(r) > 0 && (o.Nearest == nil || shareOfOneRoof(r) > shareOfOneRoof(*o.Nearest)) {
 			o.Nearest = &a.Ops[i]
@@ -134,10 +134,12 @@ func (o Outcome) sentences() []string {
 	return []string{lead, o.runSentence(), o.uncountedSentence(), o.launchFreeSentence()}
 }
 
+// notableUncounted is the share of a run from which a verdict says that it leaves that out.
+const notableUncounted = 0.1
+
 // uncountedSentence keeps a verdict on a small part of a run from passing for one on all of it.
 func (o Outcome) uncountedSentence() string {
-	const leastShare = 0.1
-	if run := o.Run; run.UncountedSeconds > leastShare*run.Seconds {
+	if run := o.Run; run.UncountedSeconds > notableUncounted*run.Seconds {
 		return fmt.Sprintf("The verdict leaves out %s of the %s measured, which could not be counted.",
 			units.Percent(run.UncountedSeconds/run.Seconds), duration(run.Seconds))
 	}

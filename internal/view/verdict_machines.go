@@ -75,11 +75,20 @@ type Race struct {
 	Ops      int
 	Workload *roofline.Workload
 	// losses says, for a machine's id, what gains nothing there and why.
-	losses map[string]string
+	losses    map[string]string
+	uncounted roofline.Uncounted
 }
 
 // Paragraphs explain each of a few machines, or the best of many.
 func (r Race) Paragraphs() []string {
+	paragraphs := r.outcomes()
+	if share := r.uncounted.MeasuredShare; share > notableUncounted && r.Ops > 0 {
+		paragraphs[0] += fmt.Sprintf(" These times leave out %s of the measured time, which could not be counted.", units.Percent(share))
+	}
+	return paragraphs
+}
+
+func (r Race) outcomes() []string {
 	first, others := r.Machines[0], r.Machines[1:]
 	switch {
 	case r.Ops == 0:
@@ -99,7 +108,8 @@ func (r Race) Paragraphs() []string {
 			verdict := fmt.Sprintf("%s is the best of the %d machines: on it %s", first.ID, len(r.Machines), leastTime(first))
 			return withForecast(r.Machines[:1], text.Join(" ", verdict, floorLosers(first, others)))
 		}
-		others = []roofline.ComparedMachine{best}
+		verdict := text.Join(" ", best.Why, r.losses[best.ID], floorLosers(best, others))
+		return withForecast([]roofline.ComparedMachine{first, best}, verdict)
 	}
 	paragraphs := make([]string, len(others))
 	for i, m := range others {
@@ -128,10 +138,10 @@ func (r Race) overflowParagraphs() (paragraphs []string) {
 		return paragraphs
 	case canRun(r.Machines[0]):
 		r.Machines = running
-		return append(paragraphs, r.Paragraphs()...)
+		return append(paragraphs, r.outcomes()...)
 	}
 	r.Machines = []roofline.ComparedMachine{slices.MinFunc(running, roofline.ComparedMachine.Rank)}
-	return append(paragraphs, r.Paragraphs()...)
+	return append(paragraphs, r.outcomes()...)
 }
 
 func withForecast(machines []roofline.ComparedMachine, paragraphs ...string) []string {
@@ -153,7 +163,7 @@ func (r Race) Brief(machine int) string {
 	if compared {
 		brief += ", " + units.Speedup(m.Speedup, "")
 	}
-	if m.Fits != nil && !*m.Fits {
+	if !canRun(m) {
 		brief += ", does not fit"
 	}
 	if m.Forecast != nil {
@@ -172,7 +182,7 @@ func comparisonVerdict(c *roofline.Comparison) Verdict {
 	case c.Fleet != nil:
 		return Health{len(c.Machines), len(slowNodes(c.Fleet.Slow).Rows)}
 	case c.Workload != nil:
-		return Race{c.Machines, len(c.Ops), c.Workload, lossesOf(c)}
+		return Race{c.Machines, len(c.Ops), c.Workload, lossesOf(c), c.Uncounted}
 	case len(c.Machines) == 1:
 		return Ridge{first.Machine.MemoryRoof(roofline.Main), first.Machine.ComputeRoof(c.DType, "")}
 	}

@@ -126,6 +126,7 @@ func TestAPageNamesNoFolder(t *testing.T) {
 	c, err := roofline.Compare([]*roofline.Machine{testMachine(), twin}, w, roofline.Options{})
 	must(t, err)
 	c.Warnings = append(c.Warnings, "left out "+folder+"broken.json: it is empty", "left out the host: "+folder+"host.json: it is empty")
+	c.Warnings = append(c.Warnings, "left out "+folder+"a.json, "+folder+"b.json: for one, it has no link")
 	plans := &roofline.Plans{Model: folder + "llama/config.json", Plans: []roofline.Plan{
 		{ID: "box", Devices: 1, Batch: 1, TokenSeconds: 1, TokensPerSecond: 1, Arguments: []string{"--machine", folder + "box.json"}},
 	}}

@@ -168,6 +168,12 @@ func checkComparison(b *browser) {
 	b.press("Tab", "End")
 	b.want(`$(".slider").innerText`, "fast: at most 1 TFLOP/s in fp32, compute-bound, 1× as fast as the first")
 
+	roofs, err := study.CompareRoofs(machine.Set{Machines: []*roofline.Machine{catalogued(b.t, "h100"), catalogued(b.t, "tpu-v5p")}},
+		roofline.Options{})
+	must(b.t, err)
+	b.open(render(b.t, Comparison, roofs))
+	b.want(`$(".slider").innerText`, "tpu-v5p: no fp32 roof is known")
+
 	b.open(render(b.t, Comparison, comparison(b.t, layers(1))))
 	b.want(`$(".verdict").innerText`, "fast is 2.52× as fast as box")
 	b.want(`$(".verdict").innerText`, "prefill gains nothing (49% of its time), because that work is compute-bound and gets no more FLOP/s")
@@ -231,6 +237,10 @@ func checkAnyPage(b *browser) {
 		b.hover("pointed")
 		b.want(tip, b.read(`(pointed.querySelector("summary") ?? pointed).textContent`)+"\n")
 		b.want(`"row " + inSight(pointed, "tbody") + ", point " + inSight($(".spot.lit"), ".plot")`, "row true, point true")
+		b.wantNone("a tip that hides its point, or most of the plot", `$$("#main .tip").filter(tip => {
+			const [band, plot] = [tip, $("#main .plot svg")].map(e => e.getBoundingClientRect());
+			return band.height > plot.height/2 || $$(".spot.lit").map(middle).every(([x, y]) => y > band.top && y < band.bottom)
+		}).map(tip => tip.innerText)`)
 	}
 	const a4 = 718 // pixels between the margins
 	b.resize([2]int{a4, 1000})

@@ -118,8 +118,12 @@ func (e *exhibit) slideOverIntensity(machines []*roofline.Machine, dtype rooflin
 			first = a
 		}
 		for i, op := range a.Ops {
-			line := fmt.Sprintf("%s: at most %s in %s, %s-bound", m.ID, units.Format(op.FLOPs/op.Seconds, units.FLOPsPerSecond), dtype, op.Bound)
-			if a != first {
+			rate := units.Format(op.FLOPs/op.Seconds, units.FLOPsPerSecond)
+			line := fmt.Sprintf("%s: at most %s in %s, %s-bound", m.ID, rate, dtype, op.Bound)
+			switch {
+			case op.Ridge == 0:
+				line = fmt.Sprintf("%s: no %s roof is known; its memory alone would allow %s", m.ID, dtype, rate)
+			case a != first && first.Ops[i].Ridge > 0:
 				line += ", " + units.Speedup(first.Ops[i].Seconds/op.Seconds, "the first")
 			}
 			steps[i].Name, steps[i].Lines = units.Number(op.Intensity)+" FLOP/byte", append(steps[i].Lines, line)

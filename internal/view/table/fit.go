@@ -191,11 +191,35 @@ func shortNames(names []string, width int) []string {
 			}
 		}
 	}
+	for i, name := range distinct {
+		if fewestAlike[name] > 1 {
+			best[name] = whereItDiffers(distinct, i, width)
+		}
+	}
 	shown := make([]string, len(names))
 	for r, name := range names {
 		shown[r] = best[name]
 	}
 	return shown
+}
+
+// whereItDiffers shortens one of some sorted names to its start, and the place where it parts from those most like it.
+func whereItDiffers(sorted []string, index, width int) string {
+	name, shared := []rune(sorted[index]), 0
+	for _, neighbour := range sorted[max(index-1, 0):min(index+2, len(sorted))] {
+		for other := []rune(neighbour); neighbour != sorted[index] && shared < min(len(name), len(other)) &&
+			slices.Equal(name[:shared+1], other[:shared+1]); {
+			shared++
+		}
+	}
+	head, lead := width/3, width/4
+	if from := shared - lead; from > head {
+		name = slices.Concat(name[:head], []rune("…"), name[from:])
+	}
+	for len(name) > 1 && text.Width(string(name)) > width {
+		name = append(name[:min(len(name)-2, width)], '…')
+	}
+	return string(name)
 }
 
 // wrapCell indents the later lines, so that they do not pass for rows.

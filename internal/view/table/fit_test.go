@@ -68,11 +68,11 @@ func TestShortenedNamesStayApart(t *testing.T) {
 	}
 }
 
-func TestNamesThatMoreLinesCannotTellApartKeepToOne(t *testing.T) {
+func TestNamesThatMoreLinesCannotTellApartShowWhereTheyDiffer(t *testing.T) {
 	table, filler := Titled("Name", "N"), strings.Repeat("a", 200)
 	table.Add(Text(filler+"1"+filler), Whole(1))
 	table.Add(Text(filler+"2"+filler), Whole(2))
-	if lines := Screen(80).tableLines(table); len(lines) != 3 {
+	if lines := Screen(80).tableLines(table); len(lines) != 3 || !strings.Contains(lines[1], "a1a") || !strings.Contains(lines[2], "a2a") {
 		t.Errorf("got\n%s", strings.Join(lines, "\n"))
 	}
 }
@@ -88,4 +88,20 @@ func TestAPipeKeepsALongNameWithoutPaddingTheOthers(t *testing.T) {
 func TestProseKeepsCommandsWhole(t *testing.T) {
 	checkLines(t, Screen(40).Hang("x: ", "it has no results; run go test -run '^$' -bench . and save it, or see `ridge machines` first"),
 		"x: it has no results; run", "   go test -run '^$' -bench . and save it,", "   or see `ridge machines` first")
+}
+
+func TestANoteGoesWithItsColumn(t *testing.T) {
+	table := Titled("Name", "A rather long title of a column", "Another long title of a column")
+	table.Add(Text("row"), Whole(1), Whole(2))
+	table.Spare = []string{table.Columns[2].Title}
+	var d Document
+	d.AddTable(table)
+	for _, title := range []string{table.Columns[1].Title, table.Columns[2].Title, "Absent"} {
+		d.ExplainColumn(title, "explained")
+	}
+	for screen, notes := range map[Screen]int{0: 2, 100: 2, 50: 1} {
+		if got := len(screen.withoutStrayNotes(&d).Blocks) - 1; got != notes {
+			t.Errorf("at %d columns there are %d notes, want %d", screen, got, notes)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package pt2
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -23,6 +24,16 @@ func TestSizes(t *testing.T) {
 	} {
 		if got := parseSize(text).value(symbols{"s0": 7}); got != want && !(math.IsNaN(got) && math.IsNaN(want)) {
 			t.Errorf("%s is %g, want %g", text, got, want)
+		}
+	}
+}
+
+func TestTheSequenceIsFoundAfterASquareMask(t *testing.T) {
+	b, s := &size{symbol: "b"}, &size{symbol: "s"}
+	mask, ids := input{"mask", &shape{sizes: []*size{b, s, s}}}, input{"ids", &shape{sizes: []*size{b, s}}}
+	for want, inputs := range map[string][]input{"2 [ids[1]]": {mask, ids}, "2 []": {mask}} {
+		if all, _, seq := openAxes(inputs, symbols{"b": 2, "s": 7}); fmt.Sprint(len(all), seq) != want {
+			t.Errorf("got %v and the sequence %v; want %s", all, seq, want)
 		}
 	}
 }
