@@ -1,6 +1,9 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -39,6 +42,30 @@ func TestDocsShowRealOutput(t *testing.T) {
 			t.Errorf("%s shows output that ridge no longer prints; RIDGE_UPDATE=1 go test ./cmd/ridge rewrites it", page)
 		} else if err := os.WriteFile(page, []byte(current), 0o644); err != nil {
 			t.Error(err)
+		}
+	}
+}
+
+func TestDocsLinksLeadSomewhere(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatalf("found no pages: %v", err)
+	}
+	link := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
+	toAnchor := strings.NewReplacer(" ", "-", "?", "", ",", "", "`", "")
+	for _, page := range append(pages, "../../README.md") {
+		source, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range link.FindAllStringSubmatch(string(source), -1) {
+			path := filepath.Join(filepath.Dir(page), cmp.Or(match[1], filepath.Base(page)))
+			target, err := os.ReadFile(path)
+			if errors.Is(err, fs.ErrNotExist) {
+				t.Errorf("%s links to %s, which is missing", page, path)
+			} else if match[2] != "" && !strings.Contains(toAnchor.Replace(strings.ToLower(string(target))), "#-"+match[2]+"\n") {
+				t.Errorf("%s links to #%s, which is no heading of %s", page, match[2], path)
+			}
 		}
 	}
 }
