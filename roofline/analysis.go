@@ -167,7 +167,7 @@ type Total struct {
 
 // Advice is one change and what the model says that it gains.
 type Advice struct {
-	// Change is batch, weight_dtype, kv_dtype, mixed_precision, fuse, overlap, bandwidth, host_bandwidth,
+	// Change is batch, weight_dtype, kv_dtype, mixed_precision, tf32, fuse, overlap, bandwidth, host_bandwidth,
 	// compute, link, launch or micro_batch.
 	Change      string `json:"change"`
 	Description string `json:"description"`

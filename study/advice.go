@@ -111,6 +111,10 @@ func (p pairing) optionAdvice(a *roofline.Analysis) []roofline.Advice {
 		}
 		try("mixed_precision", description, func(o *workload.Options) { o.DType = roof.DType })
 	}
+	if roof := a.Machine.ComputeRoof(roofline.TF32, roofline.Matrix); roof != nil && roof.DType == roofline.TF32 &&
+		a.Workload.DType == roofline.FP32 {
+		try("tf32", "Multiply fp32 on the matrix units (--dtype tf32)", func(o *workload.Options) { o.DType = roofline.TF32 })
+	}
 	if size := a.Workload.Layout.MicroBatch; size > 0 {
 		for _, other := range []int64{size / 2, 2 * size} {
 			if resize := func(o *workload.Options) { o.MicroBatch = other }; other > 0 && p.holds(resize) {

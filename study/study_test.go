@@ -73,6 +73,7 @@ func TestAdviceEqualsTakingIt(t *testing.T) {
 		"weight_dtype":    func(o *workload.Options) { o.WeightDType = roofline.Int4 },
 		"kv_dtype":        func(o *workload.Options) { o.KVDType = roofline.FP8 },
 		"mixed_precision": func(o *workload.Options) { o.DType = roofline.BF16 },
+		"tf32":            func(o *workload.Options) { o.DType = roofline.TF32 },
 		"fuse":            func(o *workload.Options) { o.Fuse = true },
 		// 80 GiB holds 29.9 GiB of weights and 25 caches of 2 GiB.
 		"batch": func(o *workload.Options) { o.Batch = 25 },

@@ -39,8 +39,12 @@ func planCommand() *cli.Command {
 }
 
 func runPlan(c *cli.Context) error {
-	if c.NArg() != 1 || !c.IsSet("prompt") || !c.IsSet("output") {
-		return usagef("plan takes one model, --prompt and --output; try ridge plan llama-3.1-70b --prompt 2000 --output 500")
+	const example = "try ridge plan llama-3.1-70b --prompt 2000 --output 500"
+	if c.NArg() != 1 {
+		return usagef("plan takes one model; %s", example)
+	}
+	if !c.IsSet("prompt") || !c.IsSet("output") {
+		return usagef("plan needs both --prompt and --output, the tokens of a request and of its answer; %s", example)
 	}
 	prompt, promptErr := wholeFlag(c, "prompt", 1)
 	output, outputErr := wholeFlag(c, "output", 1)

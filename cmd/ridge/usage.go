@@ -55,7 +55,11 @@ func flagError(c *cli.Context, err error, _ bool) error {
 	for _, flag := range c.Command.Flags {
 		names = append(names, flag.Names()[0])
 	}
-	if closest := text.Closest(typed, names); closest != "" {
+	closest, stem := text.Closest(typed, names), strings.TrimSuffix(typed, "s")+"-"
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, stem) }); i >= 0 && closest+"-" != stem {
+		closest = names[i] // --weights means --weight-dtype, although --height is spelt more alike
+	}
+	if closest != "" {
 		return usagef("unknown flag --%s; did you mean --%s?", typed, closest)
 	}
 	return usagef("unknown flag --%s; see %s", typed, help)

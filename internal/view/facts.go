@@ -210,8 +210,9 @@ func levelFact(a *roofline.Analysis) string {
 		return fmt.Sprintf("Bytes are timed at the %s bandwidth.", a.Level)
 	case a.Total.CacheSeconds > 0:
 		return fmt.Sprintf("From %s, the best time is %s.", a.Total.FitsCache, duration(a.Total.CacheSeconds))
-	case a.Total.FitsCache != "":
-		return fmt.Sprintf("Run again and again, it could be faster from %s, whose bandwidth is unknown; %s= gives it.",
+	case a.Total.FitsCache != "" && a.Total.SecondsByBound[roofline.MemoryBound] > 0:
+		return fmt.Sprintf("Repeated runs may be faster, since the data stays in %s. To see by how much, give that cache's bandwidth "+
+			"after the machine's name, with %s=.",
 			a.Total.FitsCache, strings.ToLower(string(a.Total.FitsCache)))
 	}
 	return ""

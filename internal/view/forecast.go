@@ -59,7 +59,7 @@ func (e *Expectation) paragraph() string {
 	}
 	sentences := []string{sentence + "."}
 	if e.Seconds < e.Bound {
-		sentences = append(sentences, "That is under the bound, thanks to "+e.largestSaving()+".")
+		sentences = append(sentences, "That is under the bound, thanks to "+largestSaving(e.Forecast)+".")
 	}
 	if e.Calibrated {
 		sentences = append(sentences, "It uses the machine's calibration.")
@@ -70,11 +70,11 @@ func (e *Expectation) paragraph() string {
 	return text.Join(" ", sentences...)
 }
 
-func (e *Expectation) largestSaving() string {
-	if len(e.Gap) == 0 {
+func largestSaving(f *roofline.Forecast) string {
+	if len(f.Gap) == 0 {
 		return "the engine"
 	}
-	return wordsOf(e.Gap[len(e.Gap)-1])
+	return wordsOf(f.Gap[len(f.Gap)-1])
 }
 
 func engineName(engine string) string {
@@ -172,7 +172,7 @@ func forecastParagraph(machines []roofline.ComparedMachine) string {
 	if slices.ContainsFunc(machines, func(m roofline.ComparedMachine) bool { return m.Forecast == nil }) {
 		return ""
 	}
-	parts := make([]string, len(machines))
+	parts, savings := make([]string, len(machines)), ""
 	for i, m := range machines {
 		parts[i] = fmt.Sprintf("%s on %s", duration(m.Forecast.Seconds), m.ID)
 		if i == 0 || m.Forecast.Engine != machines[i-1].Forecast.Engine {
@@ -181,6 +181,9 @@ func forecastParagraph(machines []roofline.ComparedMachine) string {
 		if i > 0 {
 			parts[i] += ", " + units.Speedup(m.ForecastSpeedup, "")
 		}
+		if m.Forecast.Seconds < m.Seconds {
+			savings += fmt.Sprintf(" On %s that is under the best time, thanks to %s.", m.ID, largestSaving(m.Forecast))
+		}
 	}
-	return "Forecast: " + strings.Join(parts, "; ") + "."
+	return "Forecast: " + strings.Join(parts, "; ") + "." + savings
 }

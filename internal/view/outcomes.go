@@ -152,7 +152,7 @@ func explainOutcomes(d *table.Document, c *roofline.Comparison, few bool) {
 		d.AddItems(fmt.Sprintf("\"Best time\" has %s for each op.", floorName(c.Machines[i].Machine.LaunchBasis)))
 		d.ExplainColumn("No launches", "\"No launches\" is the best time without it.")
 	}
-	d.ExplainColumn("Sustained", "\"Sustained\" is the speed-up with published measurements of one kind in place of both datasheets.")
+	d.ExplainColumn("Sustained", "\"Sustained\" is the speed-up by rates that others measured, with the same kind of test on each machine.")
 	d.ExplainColumn("Energy*", fmt.Sprintf("Energy* is an estimate for one %s, from the chip's TDP or watts=.", itemName(c.Workload)))
 	d.ExplainColumn("Cost*", fmt.Sprintf("Cost* is an estimate for a million %s, from hourly=, or else the chip's price or price= "+
 		"spread over three years of full use.", ItemsName(c.Workload)))

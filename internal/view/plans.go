@@ -60,6 +60,7 @@ func Plans(p *roofline.Plans, top int) *View {
 	}
 	v.Points.Top.AddFilled(planTable(shown, ""))
 	v.Points.Top.AddParagraph(scope)
+	v.Details.Blocks = []table.Block{{Item: `"Batch by" is what rules out a larger batch.`, Explains: "Batch by"}}
 	v.Details.AddItems(slices.Concat(planFacts(shown), p.Notes)...)
 	const lead = "To see the first plan's decoding step:"
 	v.Hints = []string{lead + " " + commandOf(p.Model, all[0])}
@@ -112,7 +113,7 @@ func (c Choice) surestParagraph() []string {
 	case i < 0:
 		return []string{"That forecast is extrapolated, as are all the others that have a price."}
 	}
-	return []string{"That forecast is extrapolated. The cheapest that timings cover is " + planName(c.Plans.Plans[i]) + "."}
+	return []string{"That forecast is extrapolated. Of the plans that are not, the cheapest is " + planName(c.Plans.Plans[i]) + "."}
 }
 
 var batchLimits = map[string]string{"memory": "capacity", "token": "token time", "engine": "engine"}
@@ -121,6 +122,9 @@ func planName(p roofline.Plan) string {
 	name := text.Join(", ", fmt.Sprintf("%d × %s", p.Devices, p.ID), parallelName(p.Parallel), fmt.Sprintf("at a batch of %d", p.Batch))
 	if p.HourlyUSD > 0 {
 		name += fmt.Sprintf(": an estimated %s for a million output tokens", dollars(p.USDPerMillionTokens))
+	}
+	if strings.HasPrefix(p.PriceBasis, "the chip's price") {
+		name += ", counting only the chips' price"
 	}
 	return name
 }
@@ -177,7 +181,7 @@ func planFacts(plans []roofline.Plan) []string {
 		"Times are forecasts. \"First\" is one request's prefill, and \"Token\" the last and slowest decoding step, " +
 			"with no wait for other requests' prefills.",
 		"Tokens/s and $/M, the dollars for a million output tokens, include the prefills, and take every step to be that slow and " +
-			"the devices to be always busy. \"Batch by\" is what rules out a larger batch.",
+			"the devices to be always busy.",
 	}
 	if slices.ContainsFunc(plans, isExtrapolated) {
 		facts = append(facts, "* marks a forecast that is extrapolated, and less sure.")

@@ -63,5 +63,7 @@ func Layers() view.Printer {
 	shown.AddParagraph("Write a layer as in: ridge analyze conv2d:in=64,out=128,h=56,w=56,kernel=3,pad=1")
 	shown.AddParagraph("Defaults are PyTorch's, but batch is 1 and there is no bias unless bias=true. " +
 		"A kernel, stride, pad or dilation can differ by axis, as in kernel=1x7.")
+	shown.AddParagraph("In attention, q and kv count the query and the key tokens, so a decoding step is q=1,kv=4096. " +
+		"window is the most keys that one query reads.")
 	return printer(list, shown, t)
 }

@@ -53,7 +53,10 @@ function showTip(tip, phrases, spots) {
   const roomAbove = Math.min(...boxes.map((box) => box.top - plot.top));
   const roomBelow = Math.min(...boxes.map((box) => plot.bottom - box.bottom));
   tip.style.width = `${plot.width}px`;
-  const top = roomAbove > roomBelow ? plot.top : plot.bottom - tip.offsetHeight;
+  const [figure, exhibit] = ["figure", ".exhibit"].map((part) => tip.closest(part).getBoundingClientRect());
+  const fitsUnder = figure.left > exhibit.left && figure.bottom + tip.offsetHeight <= innerHeight; // beside the table, it hides no row
+  const overPlot = roomAbove > roomBelow ? plot.top : plot.bottom - tip.offsetHeight;
+  const top = fitsUnder ? figure.bottom : overPlot;
   tip.style.top = `${top - tip.parentElement.getBoundingClientRect().top}px`;
 }
 

@@ -121,6 +121,7 @@ func checkRows(b *browser) {
 	}})))
 	b.hover(`row("key").cells[0]`)
 	b.want(tip, "key\nVerdict: memory\nShare: 16%\nBest time: 10 ms")
+	b.want(`$("#main .tip").getBoundingClientRect().top >= $("#main .plot svg").getBoundingClientRect().bottom`, "true")
 	b.hover(`$(".spot.lit")`) // which gate shares, and tiny lies over
 	b.want(tip, "gate\nVerdict: memory\nShare: 66%\nBest time: 40 ms")
 	b.want(tip, "Also here: key")
