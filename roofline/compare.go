@@ -185,12 +185,27 @@ func (cm *ComparedMachine) explain(a, first *Analysis) string {
 	if peaks := cmp.Or(peakRatio(a, first), cm.ComputeRatio); peaks > 0 {
 		compute = units.Multiple(peaks) + " the peak FLOP/s"
 	}
-	before := first.Total.Bound
+	shares := func(b Bound) (before, after float64) {
+		return first.Total.SecondsByBound[b] / first.Total.Seconds, cm.SecondsByBound[b] / cm.Seconds
+	}
+	// A limit that is not the verdict may be all the reason for the ratio.
+	const fairPart = 0.1
+	matters := func(b Bound) bool {
+		before, after := shares(b)
+		return max(before, after) >= fairPart
+	}
+	before, others := first.Total.Bound, ""
+	for _, b := range []Bound{LatencyBound, LinkBound, BubbleBound} {
+		if was, is := shares(b); matters(b) && b != before && b != cm.Bound {
+			subject := map[Bound]string{LatencyBound: "Launches", LinkBound: "Transfers", BubbleBound: "The pipeline's waits"}[b]
+			others += fmt.Sprintf(" %s take %s of its time, and %s of %s's.", subject, units.Percent(is), units.Percent(was), first.Machine.ID)
+		}
+	}
 	shareBefore, shareAfter := units.Percent(first.Total.SecondsByBound[before]/first.Total.Seconds),
 		units.Percent(cm.SecondsByBound[cm.Bound]/cm.Seconds)
 	if cm.Bound != before {
-		return fmt.Sprintf("%s: it has %s and %s, and the work turns from %s-bound (%s of the time) to %s-bound (%s).",
-			lead, bandwidth, compute, before, shareBefore, cm.Bound, shareAfter)
+		return fmt.Sprintf("%s: it has %s and %s, and the work turns from %s-bound (%s of the time) to %s-bound (%s).%s",
+			lead, bandwidth, compute, before, shareBefore, cm.Bound, shareAfter, others)
 	}
 	cause := map[Bound]string{
 		MemoryBound:  "it has " + bandwidth,
@@ -199,20 +214,16 @@ func (cm *ComparedMachine) explain(a, first *Analysis) string {
 		LinkBound:    "the link between devices sets the pace",
 		BubbleBound:  "the pipeline's stages mostly wait",
 	}[before]
-	// The other roof may be all the reason for the ratio.
-	const fairPart = 0.1
-	matters := func(b Bound) bool {
-		return max(first.Total.SecondsByBound[b]/first.Total.Seconds, cm.SecondsByBound[b]/cm.Seconds) >= fairPart
-	}
 	switch {
 	case before == ComputeBound && matters(MemoryBound):
-		cause = fmt.Sprintf("it has %s for that part and %s for the memory-bound rest", compute, bandwidth)
+		cause = fmt.Sprintf("it has %s for that work and %s for the memory-bound part", compute, bandwidth)
 	case before == MemoryBound && matters(ComputeBound):
-		cause = fmt.Sprintf("it has %s for that part and %s for the compute-bound rest", bandwidth, compute)
+		cause = fmt.Sprintf("it has %s for that work and %s for the compute-bound part", bandwidth, compute)
 	case before == LatencyBound && (a.Machine.LaunchBasis == Assumed || first.Machine.LaunchBasis == Assumed):
 		cause += ", whose time is assumed"
 	}
-	return fmt.Sprintf("%s: the work is %s-bound on both (%s and %s of the time), and %s.", lead, before, shareBefore, shareAfter, cause)
+	return fmt.Sprintf("%s: the work is %s-bound on both (%s and %s of the time), and %s.%s",
+		lead, before, shareBefore, shareAfter, cause, others)
 }
 
 func compareOps(analyses []*Analysis) []ComparedOp {

@@ -8,7 +8,7 @@ type Workload struct {
 	Phase  string `json:"phase,omitempty"`
 	Batch  int64  `json:"batch,omitempty"`
 	Seq    int64  `json:"seq,omitempty"`
-	// Variant words the other choices that changed the counts, such as "int4 weights, fused".
+	// Variant words the other choices that were given and apply, such as "int4 weights, fused".
 	Variant string `json:"variant,omitempty"`
 
 	// Tokens or Samples is what one pass gets through, over all devices.

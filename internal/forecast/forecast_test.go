@@ -170,9 +170,9 @@ func TestTheRangeWidensForWhatNoTimingCovers(t *testing.T) {
 			forecastOf(t, "b200", forecast.Library, product, half), forecastOf(t, "tpu-v5e", forecast.Library, product, half),
 			forecastOf(t, "mi300x", forecast.Library, product, half), forecastOf(t, "h100:bandwidth=1TB/s", forecast.Library, product, half),
 		},
-		"fp64 products":         {forecastOf(t, "h100", forecast.Library, product, workload.Options{DType: roofline.FP64})},
+		"fp64 products":              {forecastOf(t, "h100", forecast.Library, product, workload.Options{DType: roofline.FP64})},
 		"single layers in llama.cpp": {forecastOf(t, "h100", forecast.LlamaCPP, product, half)},
-		"recurrent layers":      {forecastOf(t, "h100", forecast.Library, "lstm:steps=99,in=512,hidden=512", half)},
+		"recurrent layers":           {forecastOf(t, "h100", forecast.Library, "lstm:steps=99,in=512,hidden=512", half)},
 	} {
 		for i, each := range f {
 			if !slices.Contains(each.Extrapolated, want) || each.HighSeconds/each.LowSeconds <= known.HighSeconds/known.LowSeconds {

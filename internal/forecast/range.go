@@ -21,6 +21,7 @@ var (
 
 // Subjects returns what a timing of this run is evidence for, beside the machine: the engine in its
 // setting, and each class of op and each dtype of products that takes a fair part of the time.
+// Calibrated machine files store these words, so a reworded one needs a migration.
 func (r *Run) Subjects() []string { return r.subjects(r.estimates(false)) }
 
 func (r *Run) subjects(estimates []estimate) []string {

@@ -195,7 +195,7 @@ func sustainedFacts(c *roofline.Comparison) []string {
 		}
 	}
 	if untested != nil {
-		facts = append(facts, fmt.Sprintf("There is no sustained ratio for %s, since no published bandwidth test is of the same kind as %s's.",
+		facts = append(facts, fmt.Sprintf("There is no sustained ratio for %s against %s. It needs the same kind of published test on each.",
 			someNames(untested), first.ID))
 	}
 	return facts

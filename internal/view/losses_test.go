@@ -98,7 +98,7 @@ func TestAVerdictGivesTheTrueCauseOfAGain(t *testing.T) {
 		ops        []roofline.Op
 		want, lack string
 	}{
-		{[]*roofline.Machine{ddr, hbm}, []roofline.Op{dense, stream}, "4× the bandwidth for the memory-bound rest", "little"},
+		{[]*roofline.Machine{ddr, hbm}, []roofline.Op{dense, stream}, "4× the bandwidth for the memory-bound part", "little"},
 		{[]*roofline.Machine{ddr, hbm}, []roofline.Op{dense, tiny}, "4× the bandwidth counts for little", "rest"},
 		{[]*roofline.Machine{gpu, ddr}, []roofline.Op{tiny}, "floor of gpu: without launches, ddr is 2× slower", "mostly"},
 		{[]*roofline.Machine{gpu, hbm}, []roofline.Op{tiny}, "mostly from the assumed launch floor of gpu", "only"},

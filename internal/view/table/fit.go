@@ -179,21 +179,21 @@ func (s Screen) fit(column strip, width int) [][]string {
 func shortNames(names []string, width int) []string {
 	distinct := slices.Compact(slices.Sorted(slices.Values(names)))
 	best, fewestAlike := map[string]string{}, map[string]int{}
-	for lines := 1; lines <= mostNameLines; lines++ {
-		short, alike := make([]string, len(distinct)), map[string]int{}
-		for i, name := range distinct {
-			short[i] = text.Shorten(name, max(width, lines*(width-1)))
-			alike[short[i]]++
-		}
-		for i, name := range distinct {
-			if lines == 1 || alike[short[i]] < fewestAlike[name] {
-				best[name], fewestAlike[name] = short[i], alike[short[i]]
+	atEnds := func(sorted []string, index, width int) string { return text.Shorten(sorted[index], width) }
+	for _, shorten := range []func([]string, int, int) string{atEnds, whereItDiffers} {
+		for lines := 1; lines <= mostNameLines; lines++ {
+			short, alike := make([]string, len(distinct)), map[string]int{}
+			for i, name := range distinct {
+				if short[i] = best[name]; fewestAlike[name] != 1 {
+					short[i] = shorten(distinct, i, max(width, lines*(width-1)))
+				}
+				alike[short[i]]++
 			}
-		}
-	}
-	for i, name := range distinct {
-		if fewestAlike[name] > 1 {
-			best[name] = whereItDiffers(distinct, i, width)
+			for i, name := range distinct {
+				if fewestAlike[name] == 0 || alike[short[i]] < fewestAlike[name] {
+					best[name], fewestAlike[name] = short[i], alike[short[i]]
+				}
+			}
 		}
 	}
 	shown := make([]string, len(names))

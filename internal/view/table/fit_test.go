@@ -77,6 +77,18 @@ func TestNamesThatMoreLinesCannotTellApartShowWhereTheyDiffer(t *testing.T) {
 	}
 }
 
+func TestNamesThatDifferInTwoPlacesStayApart(t *testing.T) {
+	var names []string
+	for _, layout := range []string{"Row", "Column", "Mixed"} {
+		for _, tile := range []string{"128", "256"} {
+			names = append(names, strings.Repeat("k", 30)+layout+strings.Repeat("x", 99)+tile+strings.Repeat("y", 99))
+		}
+	}
+	if short := shortNames(names, 40); len(slices.Compact(slices.Sorted(slices.Values(short)))) != 6 {
+		t.Errorf("some look alike: %q", short)
+	}
+}
+
 func TestAPipeKeepsALongNameWithoutPaddingTheOthers(t *testing.T) {
 	table, long := Titled("Name", "N"), strings.Repeat("n", 500)
 	table.Spare = []string{"N"}
