@@ -73,7 +73,6 @@ func TestAdviceEqualsTakingIt(t *testing.T) {
 		"weight_dtype":    func(o *workload.Options) { o.WeightDType = roofline.Int4 },
 		"kv_dtype":        func(o *workload.Options) { o.KVDType = roofline.FP8 },
 		"mixed_precision": func(o *workload.Options) { o.DType = roofline.BF16 },
-		"tf32":            func(o *workload.Options) { o.DType = roofline.TF32 },
 		"fuse":            func(o *workload.Options) { o.Fuse = true },
 		// 80 GiB holds 29.9 GiB of weights and 25 caches of 2 GiB.
 		"batch": func(o *workload.Options) { o.Batch = 25 },
@@ -85,6 +84,14 @@ func TestAdviceEqualsTakingIt(t *testing.T) {
 		if want := after.Total.TokensPerSecond / a.Total.TokensPerSecond; i < 0 || math.Abs(a.Advice[i].Speedup-want) > 1e-9 {
 			t.Errorf("%s should gain %g: %+v", change, want, a.Advice)
 		}
+	}
+}
+
+func TestTF32IsAdvisedAtTheRatioOfTheRoofs(t *testing.T) {
+	_, a := analyzeOn(t, "a100", "gemm:m=8192,n=8192,k=8192", workload.Options{})
+	i := slices.IndexFunc(a.Advice, func(item roofline.Advice) bool { return item.Change == "tf32" })
+	if i < 0 || math.Abs(a.Advice[i].Speedup-156/19.5) > 0.01 {
+		t.Errorf("got %+v", a.Advice)
 	}
 }
 

@@ -172,7 +172,8 @@ func forecastParagraph(machines []roofline.ComparedMachine) string {
 	if slices.ContainsFunc(machines, func(m roofline.ComparedMachine) bool { return m.Forecast == nil }) {
 		return ""
 	}
-	parts, savings := make([]string, len(machines)), ""
+	parts, reasons := make([]string, len(machines)), ""
+	var hostBound []string
 	for i, m := range machines {
 		parts[i] = fmt.Sprintf("%s on %s", duration(m.Forecast.Seconds), m.ID)
 		if i == 0 || m.Forecast.Engine != machines[i-1].Forecast.Engine {
@@ -182,8 +183,14 @@ func forecastParagraph(machines []roofline.ComparedMachine) string {
 			parts[i] += ", " + units.Speedup(m.ForecastSpeedup, "")
 		}
 		if m.Forecast.Seconds < m.Seconds {
-			savings += fmt.Sprintf(" On %s that is under the best time, thanks to %s.", m.ID, largestSaving(m.Forecast))
+			reasons += fmt.Sprintf(" On %s that is under the best time, thanks to %s.", m.ID, largestSaving(m.Forecast))
+		}
+		if gap := m.Forecast.Gap; len(gap) > 0 && gap[0].Name == "host" && gap[0].Seconds > m.Forecast.Seconds/2 {
+			hostBound = append(hostBound, m.ID)
 		}
 	}
-	return "Forecast: " + strings.Join(parts, "; ") + "." + savings
+	if hostBound != nil {
+		reasons += fmt.Sprintf(" On %s the device waits for the host most of that time.", strings.Join(hostBound, " and "))
+	}
+	return "Forecast: " + strings.Join(parts, "; ") + "." + reasons
 }
