@@ -190,7 +190,7 @@ func forecastParagraph(machines []roofline.ComparedMachine) string {
 		}
 	}
 	if hostBound != nil {
-		reasons += fmt.Sprintf(" On %s the device waits for the host most of that time.", strings.Join(hostBound, " and "))
+		reasons += fmt.Sprintf(" On %s most of that is the engine's own work on the host.", strings.Join(hostBound, " and "))
 	}
 	return "Forecast: " + strings.Join(parts, "; ") + "." + reasons
 }

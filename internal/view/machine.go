@@ -47,7 +47,7 @@ func Machine(m *roofline.Machine) *View {
 		document.AddHeading("Sources")
 	}
 	for _, source := range m.Sources {
-		document.AddItems(text.Join(": ", strings.Join(source.Covers, ", "), source.Ref)) // nothing follows an address, so a click takes just that
+		document.AddItems(text.Join(": ", strings.Join(source.Covers, ", "), source.Ref)) // an address comes last, for a clean click
 	}
 	return v
 }
