@@ -185,24 +185,9 @@ func (cm *ComparedMachine) explain(a, first *Analysis) string {
 	if peaks := cmp.Or(peakRatio(a, first), cm.ComputeRatio); peaks > 0 {
 		compute = units.Multiple(peaks) + " the peak FLOP/s"
 	}
-	shares := func(b Bound) (before, after float64) {
-		return first.Total.SecondsByBound[b] / first.Total.Seconds, cm.SecondsByBound[b] / cm.Seconds
-	}
-	// A limit that is not the verdict may be all the reason for the ratio.
-	const fairPart = 0.1
-	matters := func(b Bound) bool {
-		before, after := shares(b)
-		return max(before, after) >= fairPart
-	}
-	before, others := first.Total.Bound, ""
-	for _, b := range []Bound{LatencyBound, LinkBound, BubbleBound} {
-		if was, is := shares(b); matters(b) && b != before && b != cm.Bound {
-			subject := map[Bound]string{LatencyBound: "Launches", LinkBound: "Transfers", BubbleBound: "The pipeline's waits"}[b]
-			others += fmt.Sprintf(" %s take %s of its time, and %s of %s's.", subject, units.Percent(is), units.Percent(was), first.Machine.ID)
-		}
-	}
-	shareBefore, shareAfter := units.Percent(first.Total.SecondsByBound[before]/first.Total.Seconds),
-		units.Percent(cm.SecondsByBound[cm.Bound]/cm.Seconds)
+	before, shares := first.Total.Bound, timeShares{&first.Total, &a.Total}
+	shareBefore, shareAfter := units.Percent(shares.first.share(before)), units.Percent(shares.own.share(cm.Bound))
+	others := shares.otherLimits(first.Machine.ID)
 	if cm.Bound != before {
 		return fmt.Sprintf("%s: it has %s and %s, and the work turns from %s-bound (%s of the time) to %s-bound (%s).%s",
 			lead, bandwidth, compute, before, shareBefore, cm.Bound, shareAfter, others)
@@ -215,15 +200,38 @@ func (cm *ComparedMachine) explain(a, first *Analysis) string {
 		BubbleBound:  "the pipeline's stages mostly wait",
 	}[before]
 	switch {
-	case before == ComputeBound && matters(MemoryBound):
+	case before == ComputeBound && shares.matter(MemoryBound):
 		cause = fmt.Sprintf("it has %s for that work and %s for the memory-bound part", compute, bandwidth)
-	case before == MemoryBound && matters(ComputeBound):
+	case before == MemoryBound && shares.matter(ComputeBound):
 		cause = fmt.Sprintf("it has %s for that work and %s for the compute-bound part", bandwidth, compute)
 	case before == LatencyBound && (a.Machine.LaunchBasis == Assumed || first.Machine.LaunchBasis == Assumed):
 		cause += ", whose time is assumed"
 	}
 	return fmt.Sprintf("%s: the work is %s-bound on both (%s and %s of the time), and %s.%s",
 		lead, before, shareBefore, shareAfter, cause, others)
+}
+
+// timeShares holds the totals of the first machine and of one that is compared with it.
+type timeShares struct{ first, own *Total }
+
+func (t *Total) share(b Bound) float64 { return t.SecondsByBound[b] / t.Seconds }
+
+// matter reports whether a limit takes enough time to be all the reason for the ratio, although it is not the verdict.
+func (s timeShares) matter(b Bound) bool {
+	const fairPart = 0.1
+	return max(s.first.share(b), s.own.share(b)) >= fairPart
+}
+
+// otherLimits has a sentence, after a space, for each limit that matters and is neither a roof nor a verdict.
+func (s timeShares) otherLimits(firstID string) (sentences string) {
+	subjects := map[Bound]string{LatencyBound: "Launches", LinkBound: "Transfers", BubbleBound: "The pipeline's waits"}
+	for _, b := range []Bound{LatencyBound, LinkBound, BubbleBound} {
+		if s.matter(b) && b != s.first.Bound && b != s.own.Bound {
+			sentences += fmt.Sprintf(" %s take %s of its time, and %s of %s's.",
+				subjects[b], units.Percent(s.own.share(b)), units.Percent(s.first.share(b)), firstID)
+		}
+	}
+	return sentences
 }
 
 func compareOps(analyses []*Analysis) []ComparedOp {

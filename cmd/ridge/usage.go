@@ -55,14 +55,20 @@ func flagError(c *cli.Context, err error, _ bool) error {
 	for _, flag := range c.Command.Flags {
 		names = append(names, flag.Names()[0])
 	}
-	closest, stem := text.Closest(typed, names), strings.TrimSuffix(typed, "s")+"-"
-	if i := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, stem) }); i >= 0 && closest+"-" != stem {
-		closest = names[i] // --weights means --weight-dtype, although --height is spelt more alike
-	}
-	if closest != "" {
+	if closest := closestFlag(typed, names); closest != "" {
 		return usagef("unknown flag --%s; did you mean --%s?", typed, closest)
 	}
 	return usagef("unknown flag --%s; see %s", typed, help)
+}
+
+// closestFlag prefers a flag that starts with the typed word: --weights means --weight-dtype, although --height is spelt more alike.
+func closestFlag(typed string, names []string) string {
+	word, closest := strings.TrimSuffix(typed, "s"), text.Closest(typed, names)
+	longer := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, word+"-") })
+	if closest == word || longer < 0 {
+		return closest
+	}
+	return names[longer]
 }
 
 // flagsFirst moves a command's flags before its arguments, where urfave/cli stops reading them. It warns of each

@@ -172,8 +172,7 @@ func forecastParagraph(machines []roofline.ComparedMachine) string {
 	if slices.ContainsFunc(machines, func(m roofline.ComparedMachine) bool { return m.Forecast == nil }) {
 		return ""
 	}
-	parts, reasons := make([]string, len(machines)), ""
-	var hostBound []string
+	parts := make([]string, len(machines))
 	for i, m := range machines {
 		parts[i] = fmt.Sprintf("%s on %s", duration(m.Forecast.Seconds), m.ID)
 		if i == 0 || m.Forecast.Engine != machines[i-1].Forecast.Engine {
@@ -182,15 +181,24 @@ func forecastParagraph(machines []roofline.ComparedMachine) string {
 		if i > 0 {
 			parts[i] += ", " + units.Speedup(m.ForecastSpeedup, "")
 		}
-		if m.Forecast.Seconds < m.Seconds {
-			reasons += fmt.Sprintf(" On %s that is under the best time, thanks to %s.", m.ID, largestSaving(m.Forecast))
+	}
+	return text.Join(" ", "Forecast: "+strings.Join(parts, "; ")+".", forecastReasons(machines))
+}
+
+// forecastReasons explains the forecasts that a reader would not expect from the best times.
+func forecastReasons(machines []roofline.ComparedMachine) string {
+	var sentences, hostBound []string
+	for _, m := range machines {
+		f := m.Forecast
+		if f.Seconds < m.Seconds {
+			sentences = append(sentences, fmt.Sprintf("On %s that is under the best time, thanks to %s.", m.ID, largestSaving(f)))
 		}
-		if gap := m.Forecast.Gap; len(gap) > 0 && gap[0].Name == "host" && gap[0].Seconds > m.Forecast.Seconds/2 {
+		if len(f.Gap) > 0 && f.Gap[0].Name == "host" && f.Gap[0].Seconds > f.Seconds/2 {
 			hostBound = append(hostBound, m.ID)
 		}
 	}
 	if hostBound != nil {
-		reasons += fmt.Sprintf(" On %s most of that is the engine's own work on the host.", strings.Join(hostBound, " and "))
+		sentences = append(sentences, fmt.Sprintf("On %s most of that is the engine's own work on the host.", strings.Join(hostBound, " and ")))
 	}
-	return "Forecast: " + strings.Join(parts, "; ") + "." + reasons
+	return strings.Join(sentences, " ")
 }
